@@ -1,12 +1,9 @@
 add_subdirectory(expression)
 
-set(objects array.cpp boundary.cpp column.cpp device.cpp double_buffer.cpp event.cpp host_table.cpp pool.cpp
-            storage.cpp stream.cpp type.cpp view.cpp vulkan.cpp)
-set(calls call.cpp fold.cpp formula.cpp operand.cpp operation.cpp overlap.cpp scope.cpp staging.cpp submission.cpp)
-set(primitives adjacent_difference.cpp arg.cpp copy.cpp reduce.cpp scan.cpp scatter.cpp sort.cpp swap.cpp transform.cpp)
+file(GLOB sources CONFIGURE_DEPENDS *.cpp)
 set(exports ${CMAKE_CURRENT_SOURCE_DIR}/gpuprim.map)
 
-add_library(gpuprim SHARED ${objects} ${calls} ${primitives})
+add_library(gpuprim SHARED ${sources})
 add_library(gpuprim::gpuprim ALIAS gpuprim)
 target_include_directories(gpuprim PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>
                                           $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)

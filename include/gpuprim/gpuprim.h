@@ -282,6 +282,43 @@ GPUPRIM_API void gpuprim_double_buffer_swap(gpuprim_double_buffer* buffer);
 GPUPRIM_API void gpuprim_double_buffer_retain(gpuprim_double_buffer* buffer);
 GPUPRIM_API void gpuprim_double_buffer_release(gpuprim_double_buffer* buffer);
 
+/* -------------------------------------------------------------------------------------------------- Segments */
+
+/* Cuts a primitive's input into pieces that are worked on independently. It keeps its arrays alive, and they are
+ * operands of each call that uses it. Items in no segment are left untouched, and a prefix cuts segments short.
+ *
+ * Offsets, begins and ends are integers. If they lie outside the input or a segment would end before it begins, results
+ * are unspecified and the stream's status word is set. As prefixes, they decide the number of segments on the device.
+ */
+typedef struct gpuprim_segments gpuprim_segments;
+
+/* Segment s is items [s * row_length, (s + 1) * row_length). The input must have all the rows. */
+GPUPRIM_API gpuprim_status gpuprim_segments_rows(uint64_t row_count, uint64_t row_length, gpuprim_segments** segments);
+
+/* Segment s is items [offsets[s], offsets[s + 1]), so there is one more offset than there are segments. */
+GPUPRIM_API gpuprim_status gpuprim_segments_offsets(const gpuprim_array* offsets, gpuprim_segments** segments);
+
+/* Segment s is items [begins[s], ends[s]). Segments may come in any order, and those that are only read may overlap. */
+GPUPRIM_API gpuprim_status gpuprim_segments_ranges(const gpuprim_array* begins, const gpuprim_array* ends,
+                                                   gpuprim_segments** segments);
+
+typedef struct gpuprim_runs_options {
+  uint64_t size;
+  const char* equal; /* whether key b continues the run of a, the key before it; by default, if neither is less */
+  const gpuprim_scalar* params;
+  const gpuprim_array* const* tables;
+  uint32_t param_count;
+  uint32_t table_count;
+} gpuprim_runs_options;
+
+/* Each run of equal neighbours in `keys`, which is as long as the input, is a segment. The data decides their number,
+ * so an output that has a result for each may be of any length. */
+GPUPRIM_API gpuprim_status gpuprim_segments_runs(const gpuprim_array* keys, const gpuprim_runs_options* options,
+                                                 gpuprim_segments** segments);
+
+GPUPRIM_API void gpuprim_segments_retain(const gpuprim_segments* segments);
+GPUPRIM_API void gpuprim_segments_release(const gpuprim_segments* segments);
+
 /* ---------------------------------------------------------------------------------------- Streams and events */
 
 /* An ordered queue of work on one device.
@@ -363,14 +400,23 @@ GPUPRIM_API gpuprim_status gpuprim_event_elapsed(gpuprim_event* start, gpuprim_e
 /* ------------------------------------------------------------------------------------------------ Primitives
  *
  * An output has its input's length unless said otherwise, and results are cast to its type. It may be exactly its
- * input, also through a map that reads only item i, in transform, adjacent difference, scan and sort. Any other output
- * that overlaps another operand is refused.
+ * input, also through a map that reads only item i, in transform, adjacent difference, scan, sort, shuffle, select and
+ * unique. Any other output that overlaps another operand is refused.
+ *
+ * Where the data decides how many results there are, outputs may be of any length, and `count`, one 32- or 64-bit
+ * integer, receives the number needed. If that is more than the shortest output holds, as many are written as it does
+ * hold, and the stream's status word is set. Of several outputs, `count` among them, those not wanted may be null.
+ *
+ * Indices are 32- or 64-bit integers, wide enough for the input. With `segments` they count from the segment's first
+ * item, unless `array_indices` is 1.
  *
  * Order: -0 equals +0; all NaNs are equal, and greater than +inf; records compare field by field.
  *
  * An `op` over a and b is an expression, or a built-in operator: "sum", "prod", "min", "max", "and", "or", "xor", or
  * one for each field, as in "(sum, max)". It must be associative and need not be commutative; a comes before b.
  * An `init` is an expression over params and tables, such as "0", "(1, 0)", "p0" or "t0[0]".
+ * A `less` over a and b tells whether a comes before b, and takes the place of the order above and of its directions.
+ * If it is no strict weak order, or an input that should be sorted is not, the results are unspecified.
  */
 
 typedef struct gpuprim_copy_options {
@@ -426,10 +472,12 @@ typedef struct gpuprim_adjacent_difference_options {
   uint32_t param_count;
   uint32_t table_count;
   uint64_t right; /* 1 for the right form */
+  const gpuprim_segments* segments;
 } gpuprim_adjacent_difference_options;
 
 /* Left:  out[0] = in[0],         out[i] = op(a = in[i], b = in[i - 1]).
- * Right: out[n - 1] = in[n - 1], out[i] = op(a = in[i], b = in[i + 1]). */
+ * Right: out[n - 1] = in[n - 1], out[i] = op(a = in[i], b = in[i + 1]).
+ * With `segments`, the same within each. */
 GPUPRIM_API gpuprim_status gpuprim_adjacent_difference(gpuprim_stream* stream, const gpuprim_array* in,
                                                        gpuprim_array* out,
                                                        const gpuprim_adjacent_difference_options* options);
@@ -437,26 +485,30 @@ GPUPRIM_API gpuprim_status gpuprim_adjacent_difference(gpuprim_stream* stream, c
 typedef struct gpuprim_reduce_options {
   uint64_t size;
   const char* op;   /* by default "sum" */
-  const char* init; /* applied once, on the left. A custom `op` needs it if the input is empty or a prefix. */
+  const char* init; /* applied once, on the left. A custom `op` needs it if the input or a segment may be empty. */
   const gpuprim_scalar* params;
   const gpuprim_array* const* tables;
   uint32_t param_count;
   uint32_t table_count;
+  const gpuprim_segments* segments;
+  uint64_t reproducible; /* 1: a "sum" of floats is exact, and rounded once. Not with `segments`. */
 } gpuprim_reduce_options;
 
 /* Folds `in` into the one item of `out`, in the type of `out` (f16 and bf16 in f32). An empty input gives `init`, else
  * the operator's identity. In "min" and "max" a NaN wins, and of equal items the first. Float results have the same
- * bits on every run on one device. */
+ * bits on every run on one device; with `reproducible`, on every device and for any order of the items.
+ * With `segments`, out[s] is the fold of segment s. */
 GPUPRIM_API gpuprim_status gpuprim_reduce(gpuprim_stream* stream, const gpuprim_array* in, gpuprim_array* out,
                                           const gpuprim_reduce_options* options);
 
 typedef struct gpuprim_arg_options {
   uint64_t size;
+  const gpuprim_segments* segments;
+  uint64_t array_indices;
 } gpuprim_arg_options;
 
-/* The first smallest or largest item and its index; a NaN wins. `value` and `index` hold one item, and either may be
- * null. `index` is a 32- or 64-bit integer wide enough for the input. An empty input gives the identity of "min" or
- * "max", and -1. */
+/* The first smallest or largest item and its index; a NaN wins. `value` and `index` hold one item, or one for each
+ * segment, and either may be null. An empty input or segment gives the identity of "min" or "max", and -1. */
 GPUPRIM_API gpuprim_status gpuprim_argmin(gpuprim_stream* stream, const gpuprim_array* in, gpuprim_array* value,
                                           gpuprim_array* index, const gpuprim_arg_options* options);
 GPUPRIM_API gpuprim_status gpuprim_argmax(gpuprim_stream* stream, const gpuprim_array* in, gpuprim_array* value,
@@ -471,10 +523,12 @@ typedef struct gpuprim_scan_options {
   uint32_t param_count;
   uint32_t table_count;
   uint64_t exclusive; /* 1 leaves in[i] out of out[i] */
+  const gpuprim_segments* segments;
 } gpuprim_scan_options;
 
 /* out[i] = the fold of in[0..i], by the rules of gpuprim_reduce. An exclusive scan into n + 1 items also writes the
- * total, after the last item that it scanned; its input may then be the first n items of its output. */
+ * total, after the last item that it scanned; its input may then be the first n items of its output.
+ * With `segments`, each starts again from `init`, and there is no total. */
 GPUPRIM_API gpuprim_status gpuprim_scan(gpuprim_stream* stream, const gpuprim_array* in, gpuprim_array* out,
                                         const gpuprim_scan_options* options);
 
@@ -489,6 +543,13 @@ typedef struct gpuprim_sort_options {
   uint32_t descending_fields;          /* bit k sorts field k downwards */
   uint32_t begin_bit;                  /* integer keys: compare only bits [begin_bit, end_bit), where ... */
   uint32_t end_bit;                    /* ... 0 is the key's width. A sign bit in the range counts as negative. */
+  const gpuprim_segments* segments;    /* each is sorted by itself */
+  uint64_t array_indices;
+  const char* less;
+  const gpuprim_scalar* params;
+  const gpuprim_array* const* tables;
+  uint32_t param_count;
+  uint32_t table_count;
 } gpuprim_sort_options;
 
 /* A stable sort, in either direction, that never alters an item's bits. `sorted_keys` has the type of `keys`, and may
@@ -496,6 +557,240 @@ typedef struct gpuprim_sort_options {
  * reads the current arrays, overwrites both, and leaves the result in what is current when the call returns. */
 GPUPRIM_API gpuprim_status gpuprim_sort(gpuprim_stream* stream, const gpuprim_array* keys, gpuprim_array* sorted_keys,
                                         const gpuprim_sort_options* options);
+
+typedef struct gpuprim_shuffle_options {
+  uint64_t size;
+  uint64_t seed;
+} gpuprim_shuffle_options;
+
+/* Puts the items in a random order, which depends only on the seed and on their number. */
+GPUPRIM_API gpuprim_status gpuprim_shuffle(gpuprim_stream* stream, const gpuprim_array* in, gpuprim_array* out,
+                                           const gpuprim_shuffle_options* options);
+
+/* -------------------------------------------------------------------------------------------------- Selection
+ *
+ * An item passes a `predicate`, an expression over x and i, if that is not zero; by default, if the item is not.
+ * `flags`, an array of scalars as long as the input, takes its place: item i passes if flags[i] is not zero.
+ */
+
+typedef struct gpuprim_select_options {
+  uint64_t size;
+  const char* predicate;
+  const gpuprim_scalar* params;
+  const gpuprim_array* const* tables;
+  uint32_t param_count;
+  uint32_t table_count;
+  const gpuprim_array* flags;
+  gpuprim_array* indices; /* receives each selected item's place in the input */
+} gpuprim_select_options;
+
+/* The items that pass, in order. */
+GPUPRIM_API gpuprim_status gpuprim_select(gpuprim_stream* stream, const gpuprim_array* in, gpuprim_array* out,
+                                          gpuprim_array* count, const gpuprim_select_options* options);
+
+typedef struct gpuprim_partition_options {
+  uint64_t size;
+  const char* predicate;
+  const gpuprim_scalar* params;
+  const gpuprim_array* const* tables;
+  uint32_t param_count;
+  uint32_t table_count;
+  const gpuprim_array* flags;
+  const char* second_predicate; /* makes a second part, of the items that pass this but not the first test */
+  gpuprim_array* second;        /* an output of its own for the second part; of the type of `out` */
+  gpuprim_array* rest;          /* likewise, for the items that pass no test */
+} gpuprim_partition_options;
+
+/* Splits `in` into the items that pass, the second part if there is one, and the rest, each in order. The first part
+ * goes to `out`. A part with no output of its own follows the part before it, so by default `out` gets all the items.
+ * counts[k] receives the size of part k; it has an item for each part, or fewer, or is null. */
+GPUPRIM_API gpuprim_status gpuprim_partition(gpuprim_stream* stream, const gpuprim_array* in, gpuprim_array* out,
+                                             gpuprim_array* counts, const gpuprim_partition_options* options);
+
+typedef struct gpuprim_find_options {
+  uint64_t size;
+  const char* predicate;
+  const gpuprim_scalar* params;
+  const gpuprim_array* const* tables;
+  uint32_t param_count;
+  uint32_t table_count;
+} gpuprim_find_options;
+
+/* The index of the first item that passes, or -1, into the one item of `index`. It reads little past that item. */
+GPUPRIM_API gpuprim_status gpuprim_find(gpuprim_stream* stream, const gpuprim_array* in, gpuprim_array* index,
+                                        const gpuprim_find_options* options);
+
+/* ------------------------------------------------------------------------------------------------------- Runs
+ *
+ * A run is a stretch of equal neighbouring keys, and is represented by its first. `equal` is that of
+ * gpuprim_runs_options.
+ */
+
+typedef struct gpuprim_unique_options {
+  uint64_t size;
+  const char* equal;
+  const gpuprim_scalar* params;
+  const gpuprim_array* const* tables;
+  uint32_t param_count;
+  uint32_t table_count;
+  const gpuprim_array* values;  /* the value of each run's first key goes ... */
+  gpuprim_array* unique_values; /* ... into this array, which may be `values` */
+  gpuprim_array* indices;       /* receives the place of each run's first key */
+} gpuprim_unique_options;
+
+/* The first key of each run. */
+GPUPRIM_API gpuprim_status gpuprim_unique_consecutive(gpuprim_stream* stream, const gpuprim_array* keys,
+                                                      gpuprim_array* unique_keys, gpuprim_array* count,
+                                                      const gpuprim_unique_options* options);
+
+typedef struct gpuprim_run_length_options {
+  uint64_t size;
+  const char* equal;
+  const gpuprim_scalar* params;
+  const gpuprim_array* const* tables;
+  uint32_t param_count;
+  uint32_t table_count;
+  gpuprim_array* offsets; /* receives where each run starts and then, if it has room, where the last one ends */
+} gpuprim_run_length_options;
+
+/* The first key of each run and its length, a 32- or 64-bit integer. */
+GPUPRIM_API gpuprim_status gpuprim_run_length_encode(gpuprim_stream* stream, const gpuprim_array* keys,
+                                                     gpuprim_array* unique_keys, gpuprim_array* lengths,
+                                                     gpuprim_array* count, const gpuprim_run_length_options* options);
+
+typedef struct gpuprim_expand_options {
+  uint64_t size;
+  gpuprim_array* indices; /* receives, for each result, the index of the item that it repeats */
+  gpuprim_array* ranks;   /* likewise, which repeat of that item it is, from 0 */
+} gpuprim_expand_options;
+
+/* Repeats in[i] lengths[i] times. `in` may be null if `out` is. A negative length counts as 0, and sets the stream's
+ * status word. `count` saturates. */
+GPUPRIM_API gpuprim_status gpuprim_expand(gpuprim_stream* stream, const gpuprim_array* in, const gpuprim_array* lengths,
+                                          gpuprim_array* out, gpuprim_array* count,
+                                          const gpuprim_expand_options* options);
+
+typedef struct gpuprim_reduce_by_key_options {
+  uint64_t size;
+  const char* op;   /* by default "sum" */
+  const char* init; /* applied once to each run, on the left */
+  const gpuprim_scalar* params;
+  const gpuprim_array* const* tables;
+  uint32_t param_count;
+  uint32_t table_count;
+  const char* equal;
+} gpuprim_reduce_by_key_options;
+
+/* The first key of each run, and the fold of its values by the rules of gpuprim_reduce. */
+GPUPRIM_API gpuprim_status gpuprim_reduce_by_key(gpuprim_stream* stream, const gpuprim_array* keys,
+                                                 const gpuprim_array* values, gpuprim_array* unique_keys,
+                                                 gpuprim_array* totals, gpuprim_array* count,
+                                                 const gpuprim_reduce_by_key_options* options);
+
+/* ------------------------------------------------------------------------------------------------------ Top-k */
+
+typedef struct gpuprim_top_k_options {
+  uint64_t size;
+  uint64_t smallest; /* 1 for the smallest items; by default the largest */
+  const gpuprim_segments* segments;
+  uint64_t array_indices;
+} gpuprim_top_k_options;
+
+/* The first k items of a stable sort, largest first, and their indices. `values`, of the type of `in`, and `indices`
+ * hold k items, or k for each segment; either may be null. Where there are fewer than k, the other values are zero and
+ * their indices -1. */
+GPUPRIM_API gpuprim_status gpuprim_top_k(gpuprim_stream* stream, const gpuprim_array* in, uint64_t k,
+                                         gpuprim_array* values, gpuprim_array* indices,
+                                         const gpuprim_top_k_options* options);
+
+typedef struct gpuprim_nth_options {
+  uint64_t size;
+  uint64_t descending;
+  const gpuprim_array* rank; /* one integer that is read when the work runs, in place of `k` */
+} gpuprim_nth_options;
+
+/* Item k, from 0, of a stable sort, and its index. `value`, of the type of `in`, and `index` hold one item; either may
+ * be null. If the work finds that there is no such item, they get zero and -1. */
+GPUPRIM_API gpuprim_status gpuprim_nth(gpuprim_stream* stream, const gpuprim_array* in, uint64_t k,
+                                       gpuprim_array* value, gpuprim_array* index, const gpuprim_nth_options* options);
+
+/* ---------------------------------------------------------------------------------------------- Sorted arrays
+ *
+ * The keys of one call have one type, and so have its values. `descending` and `descending_fields` say how the keys
+ * were sorted, as in gpuprim_sort_options.
+ */
+
+typedef struct gpuprim_merge_options {
+  uint64_t size;
+  const char* less;
+  const gpuprim_scalar* params;
+  const gpuprim_array* const* tables;
+  uint32_t param_count;
+  uint32_t table_count;
+  uint32_t descending;
+  uint32_t descending_fields;
+  const gpuprim_array* a_values; /* moved with the keys of `a` ... */
+  const gpuprim_array* b_values; /* ... and of `b` ... */
+  gpuprim_array* out_values;     /* ... into this array */
+} gpuprim_merge_options;
+
+/* Merges two sorted arrays into `out`, which is as long as both, or null if only values are wanted. Of equal keys,
+ * those of `a` come first. */
+GPUPRIM_API gpuprim_status gpuprim_merge(gpuprim_stream* stream, const gpuprim_array* a, const gpuprim_array* b,
+                                         gpuprim_array* out, const gpuprim_merge_options* options);
+
+/* Of a key that `a` has m times and `b` n times, the result has: */
+enum {
+  GPUPRIM_SET_UNION = 1,               /* the m of `a`, then the last n - m of `b` */
+  GPUPRIM_SET_INTERSECTION = 2,        /* the first min(m, n) of `a` */
+  GPUPRIM_SET_DIFFERENCE = 3,          /* the last m - n of `a` */
+  GPUPRIM_SET_SYMMETRIC_DIFFERENCE = 4 /* the last m - n of `a`, or the last n - m of `b` */
+};
+
+/* `operation` is a GPUPRIM_SET_.... The result is sorted. `b_values` may be null where no key of `b` is kept. */
+GPUPRIM_API gpuprim_status gpuprim_set_operation(gpuprim_stream* stream, uint32_t operation, const gpuprim_array* a,
+                                                 const gpuprim_array* b, gpuprim_array* out, gpuprim_array* count,
+                                                 const gpuprim_merge_options* options);
+
+typedef struct gpuprim_search_options {
+  uint64_t size;
+  const char* less;
+  const gpuprim_scalar* params;
+  const gpuprim_array* const* tables;
+  uint32_t param_count;
+  uint32_t table_count;
+  uint32_t descending;
+  uint32_t descending_fields;
+} gpuprim_search_options;
+
+/* For each query, how many keys of `sorted` come before it (lower), or do not come after it (upper).
+ * gpuprim_equal_range gives both in one pass. */
+GPUPRIM_API gpuprim_status gpuprim_lower_bound(gpuprim_stream* stream, const gpuprim_array* sorted,
+                                               const gpuprim_array* queries, gpuprim_array* lower,
+                                               const gpuprim_search_options* options);
+GPUPRIM_API gpuprim_status gpuprim_upper_bound(gpuprim_stream* stream, const gpuprim_array* sorted,
+                                               const gpuprim_array* queries, gpuprim_array* upper,
+                                               const gpuprim_search_options* options);
+GPUPRIM_API gpuprim_status gpuprim_equal_range(gpuprim_stream* stream, const gpuprim_array* sorted,
+                                               const gpuprim_array* queries, gpuprim_array* lower, gpuprim_array* upper,
+                                               const gpuprim_search_options* options);
+
+/* -------------------------------------------------------------------------------------------------- Histogram */
+
+typedef struct gpuprim_histogram_options {
+  uint64_t size;
+  gpuprim_scalar lower; /* even bins over [lower, upper]; by default, integer x falls in bin x */
+  gpuprim_scalar upper;
+  const gpuprim_array* edges; /* or: ascending, with one more item than there are bins */
+} gpuprim_histogram_options;
+
+/* Counts the scalars of `in` into `counts`, which has 1 to 2^28 bins of 32- or 64-bit integers. A bin holds its lower
+ * edge, and the last one its upper edge too. NaNs and items outside all bins are not counted.
+ *
+ * In even bins, an integer x falls in bin (x - lower) * bins / (upper - lower), worked out exactly and rounded down.
+ * For floats, edge j is lower + j * (upper - lower) / bins, worked out in f64 and rounded to the items' type. */
+GPUPRIM_API gpuprim_status gpuprim_histogram(gpuprim_stream* stream, const gpuprim_array* in, gpuprim_array* counts,
+                                             const gpuprim_histogram_options* options);
 
 #ifdef __cplusplus
 }

@@ -153,12 +153,21 @@ typedef struct gpuprim_sink {
   const uint32_t* columns; /* one for each result; GPUPRIM_NO_COLUMN drops the field */
 } gpuprim_sink;
 
+/* Where results go when the data decides their number: result r is item first + r of the sink, if that is below
+ * `room`. If it is not, the result is dropped and GPUPRIM_CAUSE_OUTPUT_TOO_SMALL is set. */
+typedef struct gpuprim_outlet {
+  gpuprim_sink sink;      /* optional; without it, results are only counted */
+  gpuprim_function first; /* optional, of no index: an i64, not negative; 0 if absent */
+  gpuprim_function room;  /* of no index: an i64, not negative */
+} gpuprim_outlet;
+
 /* ------------------------------------------------------------------------------------------------ Operations
  *
  * Every operation is run twice with the same description but for addresses: once to prepare, and once to enqueue.
  * Inputs are functions of the index; in a plain array every result is an ITEM node. A function may be evaluated any
  * number of times, at indices below `length`. Outputs overlap nothing, except that where a description says
  * `in_place`, item i of the output may be memory that the input reads at index i, and at no other.
+ * A sink of counts or of indices has a column of 32- or 64-bit integers, and takes the low bits of an i64.
  */
 
 enum {
@@ -168,13 +177,47 @@ enum {
   GPUPRIM_OPERATION_ADJACENT = 4,
   GPUPRIM_OPERATION_REDUCE = 5,
   GPUPRIM_OPERATION_SCAN = 6,
-  GPUPRIM_OPERATION_SORT = 7
+  GPUPRIM_OPERATION_SORT = 7,
+  GPUPRIM_OPERATION_EXACT_SUM = 8,
+  GPUPRIM_OPERATION_FIND = 9,
+  GPUPRIM_OPERATION_COMPACT = 10,
+  GPUPRIM_OPERATION_REDUCE_RUNS = 11,
+  GPUPRIM_OPERATION_MERGE = 12,
+  GPUPRIM_OPERATION_MERGE_SORT = 13,
+  GPUPRIM_OPERATION_SEARCH = 14,
+  GPUPRIM_OPERATION_HISTOGRAM = 15,
+  GPUPRIM_OPERATION_NTH = 16,
+
+  /* These, and no others, have the call's `segments`. The first four do for each segment what their namesakes do for
+   * all the items, and have the same descriptions. */
+  GPUPRIM_OPERATION_SEGMENT_ADJACENT = 32,
+  GPUPRIM_OPERATION_SEGMENT_REDUCE = 33,
+  GPUPRIM_OPERATION_SEGMENT_SCAN = 34,
+  GPUPRIM_OPERATION_SEGMENT_SORT = 35,
+  GPUPRIM_OPERATION_EXPAND = 36,
+  GPUPRIM_OPERATION_TOP_K = 37
 };
 
 /* The stream's status word is an array of uint32_t, one for each cause, which an operation sets by storing 1. */
 enum { GPUPRIM_CAUSE_BAD_INDEX = 0, GPUPRIM_CAUSE_OUTPUT_TOO_SMALL = 1, GPUPRIM_CAUSE_COUNT = 4 };
 
 #define GPUPRIM_SCRATCH_ALIGNMENT 256
+
+/* Segment s has offset(s + 1) - offset(s) items, from item begin(s) on. Items in no segment are left untouched.
+ *
+ * With `begin`, offsets start at 0 and never decrease, and segments lie among the items, in any order. They may
+ * overlap; what is written for the items of such segments is unspecified. Without `begin`, a segment begins at its
+ * offset, which is from 0 to the number of items. Then offsets decrease only where there is a fault, and all results
+ * are unspecified. Neither case may hang, or reach outside a column. */
+typedef struct gpuprim_plugin_segments {
+  uint64_t size;
+  uint64_t length;         /* segments, or a bound on them; may be 0 */
+  gpuprim_function count;  /* of no index: an i64 in [0, length], the segments that there are when work runs */
+  gpuprim_function offset; /* one i64, at indices up to and including the number of segments */
+  gpuprim_function begin;  /* optional; one i64 */
+  gpuprim_function fault;  /* optional; one u8: 0, or 1 + a cause for the operation to set */
+  uint64_t row_length;     /* if not 0, offset(s) is the lesser of s * row_length and the number of items */
+} gpuprim_plugin_segments;
 
 /* What all operations share. */
 typedef struct gpuprim_call {
@@ -192,6 +235,7 @@ typedef struct gpuprim_call {
   uint64_t scratch_bytes; /* set by the preparation; never more if a length, here or in the description, is less */
   gpuprim_memory scratch; /* uninitialised, aligned to GPUPRIM_SCRATCH_ALIGNMENT */
   gpuprim_memory status;  /* given to operations that can set it */
+  const gpuprim_plugin_segments* segments;
 } gpuprim_call;
 
 /* out[i] = in(i). Always `in_place`. */
@@ -232,7 +276,8 @@ typedef struct gpuprim_adjacent_operation {
 } gpuprim_adjacent_operation;
 
 /* out[0] = the fold of init and the items, in order, grouped in a way that depends only on the device, the types and
- * the number of items. `in`, `init` and `empty` give the operator's type, which may have 9 fields if it is custom. */
+ * the number of items. `in`, `init` and `empty` give the operator's type, which may have 10 fields if it is custom.
+ * With segments, the result of segment s goes to out[s]. */
 typedef struct gpuprim_reduce_operation {
   uint64_t size;
   gpuprim_function in;
@@ -240,6 +285,9 @@ typedef struct gpuprim_reduce_operation {
   gpuprim_function init;  /* optional, of no index */
   gpuprim_function empty; /* of no index: the result when there are no items */
   gpuprim_sink out;
+  /* Optional, and only with segments: gives a result from a = the fold, at the segment's index. `empty` then has the
+   * type of that result, and is stored as it is. */
+  gpuprim_function finish;
 } gpuprim_reduce_operation;
 
 /* out[i] = the fold of init and the items up to i, by the rules of a reduction. */
@@ -250,7 +298,7 @@ typedef struct gpuprim_scan_operation {
   gpuprim_function init; /* optional, of no index; an exclusive scan always has it */
   gpuprim_sink out;
   uint32_t exclusive;
-  uint32_t total; /* exclusive only: also writes out[number of items] */
+  uint32_t total; /* exclusive only, with no segments: also writes out[number of items] */
   uint32_t in_place;
   uint32_t reserved;
 } gpuprim_scan_operation;
@@ -271,6 +319,139 @@ typedef struct gpuprim_sort_operation {
   uint32_t in_place;
   uint32_t reserved;
 } gpuprim_sort_operation;
+
+/* out[0] = the sum of init and the items, exact, and rounded to nearest even into the type of its column, any float.
+ * It is the quiet NaN with no sign or payload if there is a NaN or both infinities, and +0 if it is zero. */
+typedef struct gpuprim_exact_sum_operation {
+  uint64_t size;
+  gpuprim_function in;   /* one f32 or f64 */
+  gpuprim_function init; /* optional, of no index; of that type */
+  gpuprim_sink out;
+} gpuprim_exact_sum_operation;
+
+/* index[0] = the first i at which `passes` holds, or -1. */
+typedef struct gpuprim_find_operation {
+  uint64_t size;
+  gpuprim_function passes; /* one bool */
+  gpuprim_sink index;
+} gpuprim_find_operation;
+
+#define GPUPRIM_MAX_WAYS 3
+
+/* Deals items to outlets, in order. What is stored for item i is result(a = in(i)), at index i.
+ * Exactly one of `way` and `same` is present. */
+typedef struct gpuprim_compact_operation {
+  uint64_t size;
+  gpuprim_function in;
+  gpuprim_function way;    /* of a = in(i), at index i: a u8, the item's outlet; `way_count` or more drops it */
+  gpuprim_function same;   /* of a = in(i - 1) and b = in(i): a bool that drops item i; there is one way */
+  gpuprim_function result; /* absent if no outlet has a sink; has exactly the types of their columns */
+  gpuprim_outlet outlets[GPUPRIM_MAX_WAYS];
+  gpuprim_sink counts; /* optional: counts[w] = the items of way w, for w below `counted_ways` */
+  uint32_t way_count;
+  uint32_t counted_ways;
+  uint32_t in_place; /* only with one way, and no `first` */
+  uint32_t reserved;
+} gpuprim_compact_operation;
+
+/* Reduces each run. Item i starts one unless same(a = keys(i - 1), b = keys(i)). The two outlets have no `first`, and
+ * if both have a sink, the same room. */
+typedef struct gpuprim_reduce_runs_operation {
+  uint64_t size;
+  gpuprim_function keys;
+  gpuprim_function same;
+  gpuprim_function head; /* optional: what `heads` gets, at the index of a run's first item */
+  gpuprim_outlet heads;
+  gpuprim_function in;
+  gpuprim_operator op;
+  gpuprim_function init;   /* optional, of no index */
+  gpuprim_function finish; /* optional: gives what `totals` gets from a = the fold, at no index */
+  gpuprim_outlet totals;   /* has a sink */
+  gpuprim_sink count;      /* optional: count[0] = the runs */
+} gpuprim_reduce_runs_operation;
+
+/* For each item of each segment: out[its index] = result(a = (the segment, its rank there)), both i64, at no index.
+ * The segments have no `begin`. */
+typedef struct gpuprim_expand_operation {
+  uint64_t size;
+  gpuprim_function result;
+  gpuprim_sink out;
+} gpuprim_expand_operation;
+
+/* In the next three, `less` gives a bool from two items a and b, which have up to 17 fields. Whatever it gives and
+ * whatever the order of the input, no access is outside a column. Fields have exactly the types of their columns. */
+
+/* Merges the call's items, `a`, with those of `b`, or gives the result of a set operation on them. */
+typedef struct gpuprim_merge_operation {
+  uint64_t size;
+  gpuprim_function a;
+  gpuprim_function b;
+  uint64_t b_length;
+  gpuprim_function b_count; /* optional: to `b_length` what `count` is to `length` */
+  gpuprim_function less;
+  gpuprim_outlet out;     /* has no `first` */
+  gpuprim_sink count;     /* optional, and only in a set operation: count[0] = the results */
+  uint32_t set_operation; /* a GPUPRIM_SET_..., or 0 to keep every item */
+  uint32_t key_fields;    /* `less` reads only so many of the first fields */
+} gpuprim_merge_operation;
+
+/* A stable sort by `less`. The other members are those of gpuprim_sort_operation. */
+typedef struct gpuprim_merge_sort_operation {
+  uint64_t size;
+  gpuprim_function in;
+  gpuprim_function less;
+  gpuprim_sink out;
+  gpuprim_sink spare;
+  uint32_t key_fields;
+  uint32_t in_place;
+} gpuprim_merge_sort_operation;
+
+/* lower[i] = how many items of `sorted` are less than queries(i), and upper[i] how many are not greater. */
+typedef struct gpuprim_search_operation {
+  uint64_t size;
+  gpuprim_function queries;
+  gpuprim_function sorted;
+  uint64_t sorted_length;
+  gpuprim_function sorted_count; /* optional: to `sorted_length` what `count` is to `length` */
+  gpuprim_function less;
+  gpuprim_sink lower; /* optional */
+  gpuprim_sink upper; /* optional */
+} gpuprim_search_operation;
+
+/* counts[b] = how many items have bin b, for every b below `bins`. Other items are not counted. */
+typedef struct gpuprim_histogram_operation {
+  uint64_t size;
+  gpuprim_function in;  /* one scalar */
+  gpuprim_function bin; /* of a = in(i), at no index: a u32 */
+  uint64_t bins;
+  gpuprim_sink counts;
+} gpuprim_histogram_operation;
+
+/* In the next two, items have up to 8 fields and are in the order that gpuprim.h gives, or with `descending` in its
+ * reverse. Equal items keep their order. Either sink may be absent. An item that there is not is zero, with index -1.
+ */
+
+/* value[0] and index[0] = the item that has that rank, from 0, and its index. */
+typedef struct gpuprim_nth_operation {
+  uint64_t size;
+  gpuprim_function in;
+  gpuprim_function rank; /* of no index: any i64 */
+  gpuprim_sink value;
+  gpuprim_sink index;
+  uint32_t descending;
+  uint32_t reserved;
+} gpuprim_nth_operation;
+
+/* values[s * k + r] and indices[s * k + r] = the item of rank r in segment s and its index, for r below k. */
+typedef struct gpuprim_top_k_operation {
+  uint64_t size;
+  gpuprim_function in;
+  uint64_t k;
+  gpuprim_sink values;
+  gpuprim_sink indices;
+  uint32_t descending;
+  uint32_t array_indices; /* 1: indices count from item 0, and not from the segment's first */
+} gpuprim_top_k_operation;
 
 /* ----------------------------------------------------------------------------------------------------- Table */
 

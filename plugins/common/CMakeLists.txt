@@ -5,21 +5,8 @@ if(NOT GPUPRIM_XXHASH_INCLUDE_DIR)
   return()
 endif()
 
-add_library(
-  gpuprim_gpu STATIC
-  engine.cpp
-  kernel_cache.cpp
-  node_names.cpp
-  plan.cpp
-  plans/adjacent_difference.cpp
-  plans/map.cpp
-  plans/reduce.cpp
-  plans/scan.cpp
-  plans/sort.cpp
-  plans/sort_key.cpp
-  programs.cpp
-  simt_source.cpp
-  specialisation.cpp)
+file(GLOB sources CONFIGURE_DEPENDS *.cpp plans/*.cpp)
+add_library(gpuprim_gpu STATIC ${sources})
 target_link_libraries(gpuprim_gpu PUBLIC gpuprim_support ${CMAKE_DL_LIBS})
 target_include_directories(gpuprim_gpu SYSTEM PRIVATE ${GPUPRIM_XXHASH_INCLUDE_DIR})
 

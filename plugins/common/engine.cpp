@@ -27,6 +27,36 @@ void plan_operation(Plan& plan, uint32_t operation, const void* description) {
       return follow(plan_scan, plan, description);
     case GPUPRIM_OPERATION_SORT:
       return follow(plan_sort, plan, description);
+    case GPUPRIM_OPERATION_EXACT_SUM:
+      return follow(plan_exact_sum, plan, description);
+    case GPUPRIM_OPERATION_FIND:
+      return follow(plan_find, plan, description);
+    case GPUPRIM_OPERATION_COMPACT:
+      return follow(plan_compact, plan, description);
+    case GPUPRIM_OPERATION_REDUCE_RUNS:
+      return follow(plan_reduce_runs, plan, description);
+    case GPUPRIM_OPERATION_MERGE:
+      return follow(plan_merge, plan, description);
+    case GPUPRIM_OPERATION_MERGE_SORT:
+      return follow(plan_merge_sort, plan, description);
+    case GPUPRIM_OPERATION_SEARCH:
+      return follow(plan_search, plan, description);
+    case GPUPRIM_OPERATION_HISTOGRAM:
+      return follow(plan_histogram, plan, description);
+    case GPUPRIM_OPERATION_NTH:
+      return follow(plan_nth, plan, description);
+    case GPUPRIM_OPERATION_SEGMENT_ADJACENT:
+      return follow(plan_segment_adjacent, plan, description);
+    case GPUPRIM_OPERATION_SEGMENT_REDUCE:
+      return follow(plan_segment_reduce, plan, description);
+    case GPUPRIM_OPERATION_SEGMENT_SCAN:
+      return follow(plan_segment_scan, plan, description);
+    case GPUPRIM_OPERATION_SEGMENT_SORT:
+      return follow(plan_segment_sort, plan, description);
+    case GPUPRIM_OPERATION_EXPAND:
+      return follow(plan_expand, plan, description);
+    case GPUPRIM_OPERATION_TOP_K:
+      return follow(plan_top_k, plan, description);
     default:
       fail(GPUPRIM_ERROR_UNSUPPORTED, "this plugin is too old for operation ", operation, "; update it");
   }
@@ -36,6 +66,7 @@ void plan_operation(Plan& plan, uint32_t operation, const void* description) {
 
 void Engine::run(void* stream, uint32_t operation, gpuprim_call* call, const void* description) {
   Plan plan(backend_, programs_, stream, plugin::read_description<gpuprim_call>(call));
+  if (plan.call().segments != nullptr) plugin::read_description<gpuprim_plugin_segments>(plan.call().segments);
   plan_operation(plan, operation, description);
   if (call->prepare != 0) call->scratch_bytes = plan.scratch_bytes();
 }

@@ -16,6 +16,7 @@ class Plan {
 
   [[nodiscard]] const gpuprim_call& call() const { return call_; }
   [[nodiscard]] uint64_t length() const { return call_.length; }
+  [[nodiscard]] const gpuprim_plugin_segments& segments() const { return *call_.segments; }
   [[nodiscard]] const Capabilities& capabilities() const { return backend_.capabilities(); }
   [[nodiscard]] const Tuning& tuning() const { return backend_.tuning(); }
 
@@ -73,5 +74,20 @@ void plan_adjacent_difference(Plan& plan, const gpuprim_adjacent_operation& adja
 void plan_reduce(Plan& plan, const gpuprim_reduce_operation& reduce);
 void plan_scan(Plan& plan, const gpuprim_scan_operation& scan);
 void plan_sort(Plan& plan, const gpuprim_sort_operation& sort);
+void plan_exact_sum(Plan& plan, const gpuprim_exact_sum_operation& sum);
+void plan_find(Plan& plan, const gpuprim_find_operation& find);
+void plan_compact(Plan& plan, const gpuprim_compact_operation& compact);
+void plan_reduce_runs(Plan& plan, const gpuprim_reduce_runs_operation& reduce);
+void plan_merge(Plan& plan, const gpuprim_merge_operation& merge);
+void plan_merge_sort(Plan& plan, const gpuprim_merge_sort_operation& sort);
+void plan_search(Plan& plan, const gpuprim_search_operation& search);
+void plan_histogram(Plan& plan, const gpuprim_histogram_operation& histogram);
+void plan_nth(Plan& plan, const gpuprim_nth_operation& nth);
+void plan_segment_adjacent(Plan& plan, const gpuprim_adjacent_operation& adjacent);
+void plan_segment_reduce(Plan& plan, const gpuprim_reduce_operation& reduce);
+void plan_segment_scan(Plan& plan, const gpuprim_scan_operation& scan);
+void plan_segment_sort(Plan& plan, const gpuprim_sort_operation& sort);
+void plan_expand(Plan& plan, const gpuprim_expand_operation& expand);
+void plan_top_k(Plan& plan, const gpuprim_top_k_operation& top_k);
 
 }  // namespace gpuprim::gpu

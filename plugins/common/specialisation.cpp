@@ -27,6 +27,11 @@ Specialisation::Specialisation(std::string_view file, const gpuprim_call& call) 
   parts_.reserve(6);
   entries_.reserve(6);
   source("Count", call.count, Fields(GPUPRIM_I64));
+  if (call.segments == nullptr) return;
+  source("SegmentCount", call.segments->count);
+  source("SegmentOffset", call.segments->offset);
+  source("SegmentBegin", call.segments->begin, Fields(GPUPRIM_I64));
+  source("SegmentFault", call.segments->fault, Fields(GPUPRIM_U8));
 }
 
 void Specialisation::source(std::string_view name, const gpuprim_function& function, const Fields& otherwise) {

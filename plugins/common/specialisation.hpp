@@ -42,9 +42,20 @@ class Specialisation {
     uint32_t threads;
   };
 
-  // `file` is the kernel file's name, without folder or extension. The source `Count` is always declared.
+  struct Arguments {
+    std::string_view name = "NoArguments";
+    uint32_t bytes = sizeof(uint64_t);
+  };
+
+  // `file` is the kernel file's name, without folder or extension. The source `Count` is always declared, and so are
+  // those of segments.cuh if the call has segments.
   Specialisation(std::string_view file, const gpuprim_call& call);
 
+  // The struct that the kernels take, which is in a header of plugins/simt/ and has only fields of type u64.
+  template <class Struct>
+  void takes(std::string_view name) {
+    arguments_ = {name, sizeof(Struct)};
+  }
   void constant(std::string_view name, uint32_t value) { constants_.push_back({name, value}); }
   // A function of the index. If it is absent, it gives zeros of the types `otherwise`.
   void source(std::string_view name, const gpuprim_function& function, const Fields& otherwise = {});
@@ -56,6 +67,7 @@ class Specialisation {
   [[nodiscard]] std::string_view file() const { return file_; }
   [[nodiscard]] std::span<const gpuprim_column> columns() const { return {call_.columns, call_.column_count}; }
   [[nodiscard]] uint32_t param_count() const { return call_.param_count; }
+  [[nodiscard]] const Arguments& arguments() const { return arguments_; }
   [[nodiscard]] std::span<const Constant> constants() const { return constants_; }
   [[nodiscard]] std::span<const Part> parts() const { return parts_; }
   [[nodiscard]] std::span<const Entry> entries() const { return entries_; }
@@ -66,6 +78,7 @@ class Specialisation {
  private:
   std::string_view file_;
   const gpuprim_call& call_;
+  Arguments arguments_;
   std::vector<Constant> constants_;
   std::vector<Part> parts_;
   std::vector<Entry> entries_;

@@ -32,6 +32,13 @@ struct Tuning {
   uint32_t reduce_run_bytes;  // of one field, that a thread folds by itself before its warp does
   uint32_t reduce_blocks;     // for each multiprocessor
   TileShape scan;
+  TileShape compact;
+  TileShape reduce_runs;
+  TileShape segments;  // a warp walks its stretch of the segments by itself, one such share at a time
+  TileShape merge;
+  TileShape search;
+  TileShape histogram;
+  TileShape top_k;
   SortTuning narrow_sort;  // for items of up to 4 bytes
   SortTuning wide_sort;
   // For shaders, whose shared memory is short: if it has threads, pairs of two words are sorted on chip in this shape,

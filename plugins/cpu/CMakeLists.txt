@@ -13,9 +13,8 @@ if(NOT GPUPRIM_HIGHWAY_INCLUDE_DIR OR NOT GPUPRIM_HIGHWAY_LIBRARY OR NOT GPUPRIM
   return()
 endif()
 
-gpuprim_add_backend(cpu
-  adjacent.cpp builtins.cpp evaluator.cpp folder.cpp loops.cpp map.cpp moves.cpp plugin.cpp program.cpp reduce.cpp
-  scan.cpp scatter.cpp sink.cpp sort.cpp sort_key.cpp sort_leaf.cpp sort_partition.cpp threads.cpp)
+file(GLOB sources CONFIGURE_DEPENDS *.cpp)
+gpuprim_add_backend(cpu ${sources})
 target_include_directories(gpuprim_cpu SYSTEM PRIVATE ${GPUPRIM_HIGHWAY_INCLUDE_DIR})
 target_link_libraries(gpuprim_cpu PRIVATE TBB::tbb ${GPUPRIM_HIGHWAY_CONTRIB_LIBRARY} ${GPUPRIM_HIGHWAY_LIBRARY})
 # Blocks are bytes that are read as many types. The other two flags let float loops vectorise, and change no value.

@@ -69,6 +69,36 @@ void dispatch(uint32_t operation, Call& call, const void* description) {
       return run_described(run_scan, call, description);
     case GPUPRIM_OPERATION_SORT:
       return run_described(run_sort, call, description);
+    case GPUPRIM_OPERATION_EXACT_SUM:
+      return run_described(run_exact_sum, call, description);
+    case GPUPRIM_OPERATION_FIND:
+      return run_described(run_find, call, description);
+    case GPUPRIM_OPERATION_COMPACT:
+      return run_described(run_compact, call, description);
+    case GPUPRIM_OPERATION_REDUCE_RUNS:
+      return run_described(run_reduce_runs, call, description);
+    case GPUPRIM_OPERATION_MERGE:
+      return run_described(run_merge, call, description);
+    case GPUPRIM_OPERATION_MERGE_SORT:
+      return run_described(run_merge_sort, call, description);
+    case GPUPRIM_OPERATION_SEARCH:
+      return run_described(run_search, call, description);
+    case GPUPRIM_OPERATION_HISTOGRAM:
+      return run_described(run_histogram, call, description);
+    case GPUPRIM_OPERATION_NTH:
+      return run_described(run_nth, call, description);
+    case GPUPRIM_OPERATION_SEGMENT_ADJACENT:
+      return run_described(run_segment_adjacent, call, description);
+    case GPUPRIM_OPERATION_SEGMENT_REDUCE:
+      return run_described(run_segment_reduce, call, description);
+    case GPUPRIM_OPERATION_SEGMENT_SCAN:
+      return run_described(run_segment_scan, call, description);
+    case GPUPRIM_OPERATION_SEGMENT_SORT:
+      return run_described(run_segment_sort, call, description);
+    case GPUPRIM_OPERATION_EXPAND:
+      return run_described(run_expand, call, description);
+    case GPUPRIM_OPERATION_TOP_K:
+      return run_described(run_top_k, call, description);
     default:
       fail(GPUPRIM_ERROR_UNSUPPORTED, "the cpu plugin does not know operation ", operation, "; update it");
   }

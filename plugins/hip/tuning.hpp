@@ -29,6 +29,13 @@ inline gpu::Tuning tuning_for(uint32_t lanes) {
           .reduce_run_bytes = 32,
           .reduce_blocks = 16,
           .scan = {256, 32, 128, 2},
+          .compact = {256, 16, 64, 2},
+          .reduce_runs = {256, 16, 64, 2},
+          .segments = {256, 16, 64, 2},
+          .merge = {256, 11, 44, 2},
+          .search = {256, 8, 32, 2},
+          .histogram = {512, 32, 64, 1},
+          .top_k = {256, 16, 64, 2},
           .narrow_sort = narrow_sort,
           .wide_sort = wide_sort};
 }

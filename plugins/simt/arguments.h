@@ -6,7 +6,9 @@
 
 namespace gpuprim::simt {
 
-struct NoArguments {};
+struct NoArguments {
+  u64 unused;
+};
 
 struct ScatterArguments {
   u64 out_length;

@@ -22,7 +22,7 @@ target_include_directories(gpuprim_vulkan_headers SYSTEM INTERFACE ${GPUPRIM_VUL
 gpuprim_add_backend(vulkan device.cpp driver.cpp glsl_parts.cpp glsl_source.cpp memory.cpp module.cpp
                     physical_device.cpp plugin.cpp queue.cpp spirv.cpp)
 file(GLOB shader_files CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR} ${CMAKE_CURRENT_SOURCE_DIR}/shaders/*
-     ${PROJECT_SOURCE_DIR}/include/gpuprim/device/*.glsl)
+     ${PROJECT_SOURCE_DIR}/include/gpuprim/device/*.glsl ${PROJECT_SOURCE_DIR}/plugins/simt/*.h)
 gpuprim_embed(gpuprim_vulkan vulkan_files ${shader_files})
 target_link_libraries(gpuprim_vulkan PRIVATE gpuprim_gpu gpuprim_vulkan_headers glslang::SPIRV
                                              glslang::glslang-default-resource-limits Threads::Threads)

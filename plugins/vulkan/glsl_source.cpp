@@ -3,9 +3,8 @@
 
 #include <optional>
 
+#include "plugins/common/embedded.hpp"
 #include "plugins/common/node_names.hpp"
-#include "plugins/simt/arguments.h"
-#include "plugins/simt/sort_state.h"
 #include "plugins/vulkan/glsl_parts.hpp"
 #include "plugins/vulkan/glsl_values.hpp"
 
@@ -18,26 +17,15 @@ using gpu::Specialisation;
 using Part = Specialisation::Part;
 using Role = Specialisation::Role;
 
-struct ArgumentsType {
-  std::string_view file;
-  std::string_view name;
-  uint32_t bytes;
-};
-
-ArgumentsType arguments_of(std::string_view file) {
-  static constexpr auto types = std::to_array<ArgumentsType>({
-      {"adjacent_difference", "AdjacentArguments", sizeof(simt::AdjacentArguments)},
-      {"map", "NoArguments", sizeof(uint64_t)},
-      {"reduce", "ReduceArguments", sizeof(simt::ReduceArguments)},
-      {"scan", "ScanArguments", sizeof(simt::ScanArguments)},
-      {"scatter", "ScatterArguments", sizeof(simt::ScatterArguments)},
-      {"sort", "SortArguments", sizeof(simt::SortArguments)},
-      {"swap", "NoArguments", sizeof(uint64_t)},
-  });
-  for (const ArgumentsType& type : types) {
-    if (type.file == file) return type;
+// The struct of a kernel's arguments reads the same in C++ and in GLSL, so its text is taken from the header.
+std::string_view definition_of(std::string_view name) {
+  const std::string start = concat("struct ", name, " {");
+  for (const gpu::EmbeddedFile& file : gpu::vulkan_files()) {
+    const std::string_view text = file.text;
+    const size_t first = text.find(start);
+    if (first != std::string_view::npos) return text.substr(first, text.find("};", first) + 2 - first);
   }
-  fail(GPUPRIM_ERROR_INTERNAL, "there is no shader named ", file);
+  fail(GPUPRIM_ERROR_INTERNAL, "no header defines ", name);
 }
 
 bool is_maths(uint32_t opcode) { return opcode >= GPUPRIM_NODE_EXP && opcode <= GPUPRIM_NODE_ATAN2; }
@@ -89,7 +77,7 @@ struct Needs {
       for (const gpuprim_node& node : plugin::nodes_of(part.function)) add(part.function, node);
       costly |= shader_cost(part.function) * items > most_unrolled_cost;
       if (part.role != Role::sink) continue;
-      sorts_narrow_items = specialisation.file() == "sort" && part.results.size() <= 32;
+      sorts_narrow_items = specialisation.file().ends_with("sort") && part.results.size() <= 32;
       for (const FieldType type : part.results.types()) f32 |= type == GPUPRIM_F32;
       if (constant_of(specialisation, "builtins").value_or(0) != 0) add_atomics(part.results);
     }
@@ -171,7 +159,7 @@ Shader glsl_source(const Specialisation& specialisation, const Specialisation::E
   const uint32_t run = needs.costly ? 1 : constant_of(specialisation, "run").value_or(1);
   const PrintedParts parts = print_parts(specialisation, run);
 
-  const ArgumentsType arguments = arguments_of(specialisation.file());
+  const Specialisation::Arguments& arguments = specialisation.arguments();
   const gpu::BindingLayout layout{specialisation.param_count(), static_cast<uint32_t>(specialisation.columns().size())};
   Shader shader{.words = parts.words};
   for (uint32_t k = 0; k < arguments.bytes / sizeof(uint64_t); ++k) shader.words.push_back(layout.words() + k);
@@ -188,7 +176,8 @@ Shader glsl_source(const Specialisation& specialisation, const Specialisation::E
     text.line("const u32 ", name, " = ", value, "u;");
     text.define(capitals(name), value);
   }
-  for (const std::string_view file : {"arguments", "column", "integer", "float"}) text.include(file);
+  text.line(definition_of(arguments.name));
+  for (const std::string_view file : {"column", "integer", "float"}) text.include(file);
   print_arguments(text, parts.words.size(), arguments.name, shader.arguments_pushed);
   text.line(parts.text);
   text.include("block");

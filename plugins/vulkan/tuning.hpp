@@ -17,6 +17,13 @@ inline gpu::Tuning hardware_tuning() {
       .reduce_run_bytes = 32,
       .reduce_blocks = 24,
       .scan = {256, 24, 96, 2},
+      .compact = {256, 24, 96, 4},
+      .reduce_runs = {256, 16, 64, 4},
+      .segments = {256, 8, 32, 4},
+      .merge = {256, 15, 60, 4},
+      .search = {256, 4, 16, 4},
+      .histogram = {512, 16, 32, 2},
+      .top_k = {256, 8, 32, 4},
       .narrow_sort = {.count = {512, 16, 64, 3},
                       .partition = {256, 22, 88, 3},
                       .finish = {256, 19, 152, 2},
@@ -51,6 +58,13 @@ inline gpu::Tuning software_tuning(uint32_t lanes) {
       .reduce_run_bytes = 8,
       .reduce_blocks = 128,
       .scan = {128, 8, 32, 1},
+      .compact = {128, 8, 32, 1},
+      .reduce_runs = {128, 4, 16, 1},
+      .segments = {128, 4, 16, 1},
+      .merge = {128, 5, 20, 1},
+      .search = {128, 2, 8, 1},
+      .histogram = {128, 4, 16, 1},
+      .top_k = {128, 4, 16, 1},
       .narrow_sort = sort,
       .wide_sort = sort,
       .pair_finish = sort.finish,
@@ -62,7 +76,8 @@ inline gpu::Tuning software_tuning(uint32_t lanes) {
 // `max_threads` is the most that a block may have.
 inline gpu::Tuning tuning_for(const ShaderTarget& target, uint32_t max_threads, bool software) {
   gpu::Tuning tuning = software ? software_tuning(target.lanes) : hardware_tuning();
-  for (gpu::TileShape* shape : {&tuning.map, &tuning.reduce, &tuning.scan}) {
+  for (gpu::TileShape* shape : {&tuning.map, &tuning.reduce, &tuning.scan, &tuning.compact, &tuning.reduce_runs,
+                                &tuning.segments, &tuning.merge, &tuning.search, &tuning.histogram, &tuning.top_k}) {
     shape->threads = std::min(shape->threads, std::bit_floor(max_threads));
   }
   // The counters of 512 threads would leave a small shared memory no room for items.

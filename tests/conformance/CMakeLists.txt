@@ -1,11 +1,9 @@
-set(harness data.cpp harness.cpp invariance.cpp items.cpp operand.cpp operators.cpp reference.cpp sample.cpp)
-set(primitives adjacent_difference.cpp arg.cpp copy.cpp reduce.cpp scan.cpp scatter.cpp sort.cpp swap.cpp transform.cpp)
-set(promises concurrency.cpp expressions.cpp huge.cpp scratch.cpp)
+file(GLOB sources CONFIGURE_DEPENDS *.cpp)
 
 # These go through every item of every run.
 set_source_files_properties(data.cpp items.cpp reference.cpp PROPERTIES COMPILE_OPTIONS -O2)
 
-add_executable(gpuprim-conformance ${harness} ${primitives} ${promises})
+add_executable(gpuprim-conformance ${sources})
 target_link_libraries(gpuprim-conformance PRIVATE gpuprim gpuprim_test_main Threads::Threads)
 
 # A run with the given variables set. The trailing arguments are more test properties.

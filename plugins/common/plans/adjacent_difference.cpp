@@ -8,6 +8,7 @@ void plan_adjacent_difference(Plan& plan, const gpuprim_adjacent_operation& adja
   const Fields result(adjacent.combine);
   const Tile tile = Tile::for_moving(plan, adjacent.out, std::max(item.size(), result.size()));
   Specialisation kernels = tile.specialise(plan, "adjacent_difference");
+  kernels.takes<simt::AdjacentArguments>("AdjacentArguments");
   kernels.constant("right", adjacent.right);
   kernels.source("In", adjacent.in);
   kernels.function("Combine", adjacent.combine, item);

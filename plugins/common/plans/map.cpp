@@ -18,6 +18,7 @@ void plan_scatter(Plan& plan, const gpuprim_scatter_operation& scatter) {
   const Fields item(scatter.in);
   const Tile tile(plan.tuning().map, item.register_bytes() + 4, 1);
   Specialisation kernels = tile.specialise(plan, "scatter");
+  kernels.takes<simt::ScatterArguments>("ScatterArguments");
   uint32_t builtins = 0;
   for (uint32_t field = 0; field < GPUPRIM_MAX_FIELDS; ++field) {
     builtins |= uint32_t{scatter.op.builtin[field]} << 4 * field;

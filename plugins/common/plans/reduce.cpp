@@ -16,6 +16,7 @@ void plan_reduce(Plan& plan, const gpuprim_reduce_operation& reduce) {
                                                  std::min<uint64_t>(fewest, plan.capabilities().max_blocks));
 
   Specialisation kernels = tile.specialise(plan, "reduce");
+  kernels.takes<simt::ReduceArguments>("ReduceArguments");
   kernels.source("In", reduce.in);
   kernels.function("Op", reduce.op.function, item);
   kernels.source("Init", reduce.init, item);

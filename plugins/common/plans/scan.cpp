@@ -28,6 +28,7 @@ void plan_scan(Plan& plan, const gpuprim_scan_operation& scan) {
   // The tile decides how floats are grouped, so it follows from the item's type alone.
   const Tile tile(plan.tuning().scan, item.register_bytes(), vector_bytes / item.widest());
   Specialisation kernels = tile.specialise(plan, "scan");
+  kernels.takes<simt::ScanArguments>("ScanArguments");
   kernels.constant("exclusive", scan.exclusive);
   if (!waits) {
     kernels.constant("patience", plan.tuning().patience);

@@ -234,6 +234,7 @@ void plan_sort(Plan& plan, const gpuprim_sort_operation& sort) {
   const FullSink spare(plan, sort.spare, item);
 
   Specialisation kernels = plan.specialise("sort");
+  kernels.takes<simt::SortArguments>("SortArguments");
   tiles.declare(kernels);
   kernels.constant("always_stable", key.always_stable() ? 1 : 0);
   kernels.constant("long_offsets", offset_bytes(plan) == 8 ? 1 : 0);
