@@ -12,4 +12,7 @@ struct EmbeddedFile {
 
 using EmbeddedFiles = std::span<const EmbeddedFile>;
 
+// Only the Vulkan plugin has these.
+EmbeddedFiles vulkan_files();
+
 }  // namespace gpuprim::gpu

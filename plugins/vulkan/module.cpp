@@ -6,10 +6,6 @@
 
 #include "plugins/vulkan/spirv.hpp"
 
-namespace gpuprim::gpu {
-EmbeddedFiles vulkan_files();
-}
-
 namespace gpuprim::vulkan {
 namespace {
 
