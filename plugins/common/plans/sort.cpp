@@ -1,5 +1,6 @@
 // The plan of the top-down radix sort that plugins/simt/sort.cuh describes.
 #include "plugins/common/plan.hpp"
+#include "plugins/common/plans/full_sink.hpp"
 #include "plugins/common/plans/sort_key.hpp"
 #include "plugins/simt/sort_state.h"
 
@@ -107,32 +108,6 @@ struct SortTiles {
     kernels.kernel("sort_partition", partition.threads);
     kernels.kernel("sort_finish", finish.threads);
   }
-};
-
-// A sink with every field of the item: those that `given` lacks lie in scratch.
-class FullSink {
- public:
-  FullSink(Plan& plan, const gpuprim_sink& given, const Fields& item)
-      : nodes_(given.positions.nodes, given.positions.nodes + given.positions.node_count),
-        fields_(static_cast<uint32_t>(item.types().size())) {
-    const auto index = static_cast<uint32_t>(nodes_.size());
-    nodes_.push_back({GPUPRIM_NODE_INDEX, GPUPRIM_I64});
-    for (uint32_t field = 0; field < fields_; ++field) {
-      const bool present = plugin::is_present(given.positions) && given.columns[field] != GPUPRIM_NO_COLUMN;
-      positions_[field] = present ? given.positions.results[field] : index;
-      columns_[field] = present ? given.columns[field] : plan.scratch_column(item.types()[field]);
-    }
-  }
-
-  [[nodiscard]] gpuprim_sink sink() const {
-    return {{nodes_.data(), positions_.data(), static_cast<uint32_t>(nodes_.size()), fields_}, columns_.data()};
-  }
-
- private:
-  std::vector<gpuprim_node> nodes_;
-  uint32_t fields_;
-  std::array<uint32_t, Fields::capacity> positions_{};
-  std::array<uint32_t, Fields::capacity> columns_{};
 };
 
 // Runs the levels for one word of the key after another. Its lists are sized for the worst keys.
