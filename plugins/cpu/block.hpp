@@ -20,8 +20,8 @@ constexpr size_t kCacheLine = 64;
 
 // A sort moves keys, values and an index.
 constexpr uint32_t kMaxFields = 2 * GPUPRIM_MAX_FIELDS + 1;
-// An operator's type is a record and perhaps an index.
-constexpr uint32_t kMaxOperandFields = GPUPRIM_MAX_FIELDS + 1;
+// An operator's type is a record, perhaps an index, and perhaps a flag that marks where runs start.
+constexpr uint32_t kMaxOperandFields = GPUPRIM_MAX_FIELDS + 2;
 
 // Bit k stands for field k.
 using FieldSet = uint32_t;

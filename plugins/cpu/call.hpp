@@ -22,6 +22,10 @@ class Call {
   [[nodiscard]] const gpuprim_function& count() const { return call_.count; }
   [[nodiscard]] const gpuprim_column& column(uint64_t number) const { return call_.columns[number]; }
   [[nodiscard]] uint64_t param(uint64_t number) const { return call_.params[number]; }
+  [[nodiscard]] gpuprim_plugin_segments segments() const {
+    if (call_.segments == nullptr) fail(GPUPRIM_ERROR_INTERNAL, "an operation on segments was given none");
+    return plugin::read_description<gpuprim_plugin_segments>(call_.segments);
+  }
 
   // An operation takes the same pieces in both of its runs. While it is prepared they are only counted.
   uint64_t take_scratch(uint64_t count, uint64_t item_bytes) {

@@ -1,5 +1,6 @@
 #include "moves.hpp"
 
+#include <bit>
 #include <type_traits>
 
 #include "call.hpp"
@@ -57,6 +58,21 @@ void select_bits(const uint8_t* conditions, const std::byte* if_true, const std:
   }
 }
 
+struct SetBits {
+  std::array<Place, 8> places;
+  size_t count;
+};
+
+constexpr std::array<SetBits, 256> kSetBits = [] {
+  std::array<SetBits, 256> table{};
+  for (unsigned byte = 0; byte < table.size(); ++byte) {
+    for (Place bit = 0; bit < 8; ++bit) {
+      if ((byte >> bit & 1U) != 0) table[byte].places[table[byte].count++] = bit;
+    }
+  }
+  return table;
+}();
+
 }  // namespace
 
 void read_column(const gpuprim_column& column, Range range, const Field& to) {
@@ -94,6 +110,39 @@ void scatter(const gpuprim_column& column, Indices positions, const Field& from)
   });
 }
 
+// Eight bytes at a time, with no branch that depends on them.
+size_t find_places(const uint8_t* bytes, size_t count, uint8_t value, Place* places) {
+  constexpr uint64_t kLowBitsToTopByte = 0x0102040810204080;
+  constexpr uint64_t kEachPlace = 0x0001000100010001;
+  std::array<uint8_t, kBlockItems> matches;
+  for (size_t i = 0; i < count; ++i) matches[i] = bytes[i] == value ? 1 : 0;
+  size_t found = 0;
+  size_t first = 0;
+  for (; first + 8 <= count; first += 8) {
+    uint64_t eight;
+    std::memcpy(&eight, &matches[first], sizeof eight);
+    const SetBits& bits = kSetBits[eight * kLowBitsToTopByte >> 56U];
+    auto words = std::bit_cast<std::array<uint64_t, 2>>(bits.places);
+    for (uint64_t& word : words) word += first * kEachPlace;
+    std::memcpy(places + found, words.data(), sizeof words);
+    found += bits.count;
+  }
+  for (; first < count; ++first) {
+    places[found] = static_cast<Place>(first);
+    found += matches[first];
+  }
+  return found;
+}
+
+void pick(const Block& from, Places places, const Block& to) {
+  for (uint32_t k = 0; k < to.field_count(); ++k) {
+    with_size(to[k].size, [places, source = from[k].data, target = to[k].data](auto size) {
+#pragma GCC unroll 4
+      for (size_t i = 0; i < places.size(); ++i) std::memcpy(target + i * size, source + places[i] * size, size);
+    });
+  }
+}
+
 void broadcast(const Field& field, size_t count) {
   for (size_t done = 1; done < count; done *= 2) {
     std::memcpy(field.at(done), field.data, std::min(done, count - done) * field.size);
@@ -116,6 +165,10 @@ void select(const uint8_t* conditions, const std::byte* if_true, const std::byte
         std::memcpy(to.at(i), (conditions[i] != 0 ? if_true : if_false) + i * to.size, to.size);
       }
   }
+}
+
+void select(const uint8_t* conditions, const Block& if_true, const Block& if_false, const Block& to, size_t count) {
+  for (uint32_t k = 0; k < to.field_count(); ++k) select(conditions, if_true[k].data, if_false[k].data, to[k], count);
 }
 
 void deinterleave(const Block& from, size_t count, const Block& even, const Block& odd) {

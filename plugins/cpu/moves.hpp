@@ -8,6 +8,9 @@
 namespace gpuprim::cpu {
 
 using Indices = std::span<const int64_t>;
+// Of items in a block.
+using Place = uint16_t;
+using Places = std::span<const Place>;
 
 void read_column(const gpuprim_column& column, Range range, const Field& to);
 // `from` may overlap the range if the column is dense.
@@ -17,11 +20,18 @@ void write_column(const gpuprim_column& column, Range range, const Field& from);
 void gather(const gpuprim_column& column, Indices positions, const Field& to);
 void scatter(const gpuprim_column& column, Indices positions, const Field& from);
 
+// Lists the places of the `count` bytes that equal `value`, and returns their number. `places` has room for `count`.
+size_t find_places(const uint8_t* bytes, size_t count, uint8_t value, Place* places);
+
+// to[i] = from[places[i]]. They do not overlap.
+void pick(const Block& from, Places places, const Block& to);
+
 // Repeats the first value.
 void broadcast(const Field& field, size_t count);
 
 void select(const uint8_t* conditions, const std::byte* if_true, const std::byte* if_false, const Field& to,
             size_t count);
+void select(const uint8_t* conditions, const Block& if_true, const Block& if_false, const Block& to, size_t count);
 
 // Deals `count` items out to `even` and `odd` in turn; `interleave` undoes it.
 void deinterleave(const Block& from, size_t count, const Block& even, const Block& odd);

@@ -24,6 +24,7 @@ class Program {
   // Refuses a function with a node that the plugin does not know.
   Program(const Call& call, const gpuprim_function& function);
 
+  [[nodiscard]] bool is_present() const { return type_.field_count() != 0; }
   [[nodiscard]] const std::vector<Step>& steps() const { return steps_; }
   [[nodiscard]] const Block& type() const { return type_; }
   [[nodiscard]] uint32_t result(uint32_t field) const { return results_[field]; }

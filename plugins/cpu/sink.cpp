@@ -39,10 +39,10 @@ void Writer::store(Range range, const Block& items, FieldSet fields) {
   }
 }
 
-void Writer::store(Indices indices, const Block& items) {
-  const Block& positions = positions_.at(indices);
+void Writer::store(Indices indices, const Block& items, FieldSet fields) {
+  const Block& positions = positions_.at(indices, fields);
   for (uint32_t k = 0; k < sink_->field_count(); ++k) {
-    if (!sink_->stores(k)) continue;
+    if (!sink_->stores(k) || (fields >> k & 1U) == 0) continue;
     const gpuprim_column& column = sink_->column(k);
     scatter(column, {positions[k].as<int64_t>(), indices.size()}, converted(items[k], column, indices.size()));
   }
@@ -66,9 +66,10 @@ Indices Writer::positions(Indices indices, uint32_t field) {
 
 Field Writer::converted(const Field& field, const gpuprim_column& column, size_t count) {
   if (field.type == column.type) return field;
-  const Field halves{halves_.reserve(count * sizeof(uint16_t)).data(), column.type, sizeof(uint16_t)};
-  find_loop(GPUPRIM_NODE_CAST, column.type, field.type).run(halves.data, {field.data}, count);
-  return halves;
+  const uint32_t size = field_size(column.type);
+  const Field values{converted_.reserve(count * size).data(), column.type, size};
+  find_loop(GPUPRIM_NODE_CAST, column.type, field.type).run(values.data, {field.data}, count);
+  return values;
 }
 
 }  // namespace gpuprim::cpu

@@ -35,7 +35,7 @@ class Writer {
   Writer(const Sink& sink, size_t capacity) : sink_(&sink), positions_(sink.positions(), capacity) {}
 
   void store(Range range, const Block& items, FieldSet fields = kAllFields);
-  void store(Indices indices, const Block& items);
+  void store(Indices indices, const Block& items, FieldSet fields = kAllFields);
   void store(uint64_t index, Item item, const Block& type) { store(Range{index, 1}, item.as_block(type)); }
 
   // Where to compute the items from `first` on: in the output itself where it can be, so that storing them is free,
@@ -46,12 +46,12 @@ class Writer {
   Indices positions(Indices indices, uint32_t field);
 
  private:
-  // Rounds an f32 that goes into a column of halves.
+  // Rounds an f32 that goes into a column of halves, and cuts an i64 down to a column of counts or indices.
   Field converted(const Field& field, const gpuprim_column& column, size_t count);
 
   const Sink* sink_;
   Evaluator positions_;
-  Room<std::byte> halves_;
+  Room<std::byte> converted_;
 };
 
 }  // namespace gpuprim::cpu

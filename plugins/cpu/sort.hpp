@@ -84,26 +84,7 @@ class SortWorker {
   std::span<std::byte> leaf_;
 };
 
-// The threads that work on one bucket together: a whole team, or one of its workers alone.
-class SortCrew {
- public:
-  explicit SortCrew(Team<SortWorker, SortPlan>& team) : team_(&team), leader_(&team.worker()) {}
-  explicit SortCrew(SortWorker& worker) : leader_(&worker) {}
-
-  [[nodiscard]] size_t size() const { return team_ != nullptr ? team_->size() : 1; }
-  // For use between calls of `share`.
-  [[nodiscard]] SortWorker& leader() const { return *leader_; }
-
-  template <class Body>
-  void share(uint64_t tasks, const Body& body) const {
-    if (team_ != nullptr) return team_->share(tasks, body);
-    for (uint64_t task = 0; task < tasks; ++task) body(*leader_, task);
-  }
-
- private:
-  Team<SortWorker, SortPlan>* team_ = nullptr;
-  SortWorker* leader_;
-};
+using SortCrew = Crew<SortWorker, SortPlan>;
 
 constexpr uint32_t kLeafBits = 18;
 constexpr uint64_t kMaxLeafItems = uint64_t{1} << kLeafBits;

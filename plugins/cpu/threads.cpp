@@ -6,6 +6,7 @@
 
 #include <atomic>
 #include <exception>
+#include <thread>
 
 #if defined(__SANITIZE_THREAD__)
 #define GPUPRIM_THREAD_SANITIZER
@@ -75,6 +76,27 @@ void share_tasks(size_t members, uint64_t tasks, const std::function<void(size_t
   std::atomic<uint64_t> next = 0;
   run_members(std::min<uint64_t>(members, tasks), [&](size_t member) {
     for (uint64_t task = next++; task < tasks; task = next++) body(member, task);
+  });
+}
+
+// Tasks are taken in order, so a member waits only for members that are running.
+void share_in_turns(size_t members, uint64_t tasks, const std::function<void(size_t, uint64_t, Phase)>& body) {
+  std::atomic<uint64_t> turn = 0;
+  std::atomic<bool> failed = false;
+  share_tasks(members, tasks, [&](size_t member, uint64_t task) {
+    try {
+      body(member, task, Phase::kBefore);
+      while (turn != task) {
+        if (failed) return;
+        std::this_thread::yield();
+      }
+      body(member, task, Phase::kInTurn);
+      turn = task + 1;
+      body(member, task, Phase::kAfter);
+    } catch (...) {
+      failed = true;
+      throw;
+    }
   });
 }
 

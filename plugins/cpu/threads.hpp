@@ -22,6 +22,12 @@ void run_members(size_t members, const std::function<void(size_t)>& body);
 // Calls body(member, task) for each task below `tasks`. A member does one task at a time.
 void share_tasks(size_t members, uint64_t tasks, const std::function<void(size_t, uint64_t)>& body);
 
+enum class Phase { kBefore, kInTurn, kAfter };
+
+// Like share_tasks, but calls body(member, task, phase) for each phase. The tasks go through Phase::kInTurn one at a
+// time and in order, so it should be short.
+void share_in_turns(size_t members, uint64_t tasks, const std::function<void(size_t, uint64_t, Phase)>& body);
+
 // Threads that each have a Worker. All are made at once, so that a call that lacks the memory has written nothing.
 template <class Worker, class Plan>
 class Team {
@@ -40,6 +46,16 @@ class Team {
     share_tasks(size(), tasks, [&](size_t member, uint64_t task) { body(worker(member), task); });
   }
 
+  // For each task: before(worker, task), then in_turn(worker) after that of all earlier tasks, then after(worker).
+  template <class Before, class InTurn, class After>
+  void share_in_turns(uint64_t tasks, const Before& before, const InTurn& in_turn, const After& after) {
+    cpu::share_in_turns(size(), tasks, [&](size_t member, uint64_t task, Phase phase) {
+      if (phase == Phase::kBefore) before(worker(member), task);
+      if (phase == Phase::kInTurn) in_turn(worker(member));
+      if (phase == Phase::kAfter) after(worker(member));
+    });
+  }
+
   // Calls body(worker, block) for each block of `range`.
   template <class Body>
   void share_blocks(Range range, const Body& body) {
@@ -50,6 +66,34 @@ class Team {
 
  private:
   std::vector<std::unique_ptr<Worker>> workers_;
+};
+
+// The threads that work on one job together: a whole team, or one of its workers alone.
+template <class Worker, class Plan>
+class Crew {
+ public:
+  explicit Crew(Team<Worker, Plan>& team) : team_(&team), leader_(&team.worker()) {}
+  explicit Crew(Worker& worker) : leader_(&worker) {}
+
+  [[nodiscard]] size_t size() const { return team_ != nullptr ? team_->size() : 1; }
+  // For use between calls of `share`.
+  [[nodiscard]] Worker& leader() const { return *leader_; }
+
+  template <class Body>
+  void share(uint64_t tasks, const Body& body) const {
+    if (team_ != nullptr) return team_->share(tasks, body);
+    for (uint64_t task = 0; task < tasks; ++task) body(*leader_, task);
+  }
+
+  template <class Body>
+  void share_blocks(Range range, const Body& body) const {
+    if (team_ != nullptr) return team_->share_blocks(range, body);
+    for_each_block(range, [&](Range block) { body(*leader_, block); });
+  }
+
+ private:
+  Team<Worker, Plan>* team_ = nullptr;
+  Worker* leader_;
 };
 
 }  // namespace gpuprim::cpu
