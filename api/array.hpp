@@ -58,8 +58,18 @@ Array slice(const Array& base, uint64_t first, uint64_t length);
 Extent common_extent(std::span<const Array* const> arrays);
 inline Extent common_extent(std::initializer_list<const Array*> arrays) { return common_extent(std::span(arrays)); }
 
+inline Extent extent_of(const Array& array) { return {array.length, array.count}; }
+// The lesser of two extents of any lengths.
+Extent shorter(const Extent& a, const Extent& b);
+// How many items there are when the work runs: an i64, of no index.
+Node count_of(Composer& composer, const Extent& extent);
+Formula count_of(const Extent& extent);
+
 // The item at any i64 `index`, and zero outside the array.
 Value look_up(Composer& composer, const Array& array, Node index);
+
+// The type of a temporary that holds numbers up to `length`.
+inline FieldType narrowest_index_type(uint64_t length) { return length <= UINT32_MAX ? GPUPRIM_U32 : GPUPRIM_I64; }
 
 // Checks of arguments, which are called `name` and `other_name`.
 void require_writable(std::string_view name, const Array& array);

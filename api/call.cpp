@@ -7,25 +7,26 @@
 namespace gpuprim {
 namespace {
 
-std::pmr::vector<Operand> gather(std::initializer_list<Operand> listed, const Arguments& arguments,
+std::pmr::vector<Operand> gather(std::initializer_list<Operand> listed, const Arguments& arguments, Operands more,
                                  std::pmr::memory_resource& arena) {
   std::pmr::vector<Operand> operands(&arena);
-  operands.reserve(listed.size() + arguments.tables().size());
+  operands.reserve(listed.size() + arguments.tables().size() + more.size());
   for (const Operand& operand : listed) {
     if (operand.array != nullptr) operands.push_back(operand);
   }
   for (uint32_t number = 0; number < arguments.tables().size(); ++number) {
     operands.push_back({.name = "tables", .array = arguments.tables()[number], .number = number});
   }
+  operands.insert(operands.end(), more.begin(), more.end());
   return operands;
 }
 
 }  // namespace
 
 Call::Call(const char* primitive, gpuprim_stream* stream, std::initializer_list<Operand> operands,
-           const Arguments& arguments, Effort effort)
+           const Arguments& arguments, Effort effort, Operands more)
     : primitive_(primitive),
-      operands_(gather(operands, arguments, arena_)),
+      operands_(gather(operands, arguments, more, arena_)),
       in_place_(check_outputs(operands_)),
       stream_(choose_stream(stream, operands_, effort)) {}
 

@@ -15,9 +15,9 @@ namespace gpuprim {
 
 class Call {
  public:
-  // The tables in `arguments` are operands too.
+  // The tables in `arguments` are operands too, and so are `more`.
   Call(const char* primitive, gpuprim_stream* stream, std::initializer_list<Operand> operands,
-       const Arguments& arguments = {}, Effort effort = Effort::one_pass);
+       const Arguments& arguments = {}, Effort effort = Effort::one_pass, Operands more = {});
 
   // Whether an output is exactly its input.
   [[nodiscard]] bool in_place() const { return in_place_; }

@@ -53,4 +53,17 @@ Fold make_fold(const Array& in, const Array& out, const char* op, const char* in
   return fold;
 }
 
+Formula add_offsets(Call& call, const Extent& extent, const Formula& lengths, const Operator& sum) {
+  Formula offsets = call.temporary({GPUPRIM_I64}, extent.length + 1);
+  call.add(GPUPRIM_OPERATION_SCAN, extent, [&](Operation& operation) {
+    return gpuprim_scan_operation{.in = operation.input(lengths),
+                                  .op = sum.describe(operation),
+                                  .init = operation.function(sum.identity()),
+                                  .out = operation.sink(Destination(offsets)),
+                                  .exclusive = 1,
+                                  .total = 1};
+  });
+  return offsets;
+}
+
 }  // namespace gpuprim

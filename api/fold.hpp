@@ -1,9 +1,8 @@
 // What reductions and scans share: the accumulator's type, the operator and the starting value.
 #pragma once
 
+#include "api/call.hpp"
 #include "api/expression/builtin.hpp"
-#include "api/operation.hpp"
-#include "api/scope.hpp"
 
 namespace gpuprim {
 
@@ -32,5 +31,8 @@ struct Fold {
 
 // `op` and `init` are the caller's texts, and may be null.
 Fold make_fold(const Array& in, const Array& out, const char* op, const char* init, const Arguments& arguments);
+
+// Adds the exclusive scan of i64 `lengths` from 0, with its total, and gives the temporary that holds it.
+Formula add_offsets(Call& call, const Extent& extent, const Formula& lengths, const Operator& sum);
 
 }  // namespace gpuprim

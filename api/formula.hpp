@@ -84,6 +84,13 @@ class Composer {
   std::vector<Param> params_;
 };
 
+// The formula of what `build`, which takes a Composer and its Builder, returns: a Node or a Value.
+template <class Build>
+Formula compose(const Build& build) {
+  Composer composer;
+  return composer.finish(Value{build(composer, composer.builder())});
+}
+
 // The formula with its results cast to `types`, which are those of the argument `name`.
 Formula converted(const Formula& formula, const FieldTypes& types, std::string_view name = "out");
 

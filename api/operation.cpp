@@ -68,7 +68,7 @@ gpuprim_function Operation::positions(const Destination& destination) {
 
 gpuprim_sink Operation::sink(const Destination& destination, Access access) {
   if (destination.columns().empty()) return {};
-  if (call_.count.result_count != 0) access = Access::update;
+  if (call_.count.result_count != 0 || call_.segments != nullptr) access = Access::update;
   PerField<uint32_t> numbers;
   for (const Column* column : destination.columns()) {
     numbers.push_back(column != nullptr ? add_column(*column, access) : GPUPRIM_NO_COLUMN);

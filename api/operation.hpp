@@ -42,7 +42,11 @@ class Operation {
   gpuprim_function input(const Formula& formula);
   gpuprim_function function(const Formula& formula);
   gpuprim_sink sink(const Destination& destination, Access access = Access::write);
+  // Absent for a null array.
+  gpuprim_sink sink_of(const Array* array) { return array ? sink(Destination(array->items)) : gpuprim_sink{}; }
   void uses_status_word() { uses_status_word_ = true; }
+  // Comes before the sinks, since segments may leave gaps in them.
+  void set_segments(const gpuprim_plugin_segments& segments) { call_.segments = keep(&segments, 1); }
 
   template <class Description>
   void describe(Description description) {

@@ -187,6 +187,23 @@ Extent common_extent(std::span<const Array* const> arrays) {
   return {arrays.front()->length, smallest.empty() ? Formula{} : composer.finish(smallest)};
 }
 
+Extent shorter(const Extent& a, const Extent& b) {
+  const uint64_t length = std::min(a.length, b.length);
+  if (!a.count && !b.count) return {length};
+  Composer composer;
+  const Node a_count = count_of(composer, a);
+  return {length, composer.finish({composer.builder().min(a_count, count_of(composer, b))})};
+}
+
+Node count_of(Composer& composer, const Extent& extent) {
+  return extent.count ? composer.items(extent.count)[0] : composer.number(extent.length, &extent.length);
+}
+
+Formula count_of(const Extent& extent) {
+  Composer composer;
+  return composer.finish({count_of(composer, extent)});
+}
+
 Value look_up(Composer& composer, const Array& array, Node index) {
   const Value item = composer.items_at(array.items, index);
   if (array.items.is_plain() && !array.count) return item;  // a LOAD checks its own bounds

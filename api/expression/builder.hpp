@@ -65,6 +65,8 @@ class Builder {
   Node add(Node a, Node b) { return binary(GPUPRIM_NODE_ADD, a, b); }
   Node subtract(Node a, Node b) { return binary(GPUPRIM_NODE_SUB, a, b); }
   Node multiply(Node a, Node b) { return binary(GPUPRIM_NODE_MUL, a, b); }
+  Node min(Node a, Node b) { return binary(GPUPRIM_NODE_MIN, a, b); }
+  Node max(Node a, Node b) { return binary(GPUPRIM_NODE_MAX, a, b); }
   Node equal(Node a, Node b) { return binary(GPUPRIM_NODE_EQ, a, b); }
   Node less(Node a, Node b) { return binary(GPUPRIM_NODE_LT, a, b); }
   Node both(Node a, Node b) { return binary(GPUPRIM_NODE_AND, a, b); }
