@@ -1,13 +1,24 @@
 // Adjacent difference. Each chunk needs one item of the next, which is saved before anything is written. Inside a
 // chunk the blocks are taken in the order in which none overwrites what a later one reads, so it all works in place.
+// A long segment is treated in the same way, and short ones a batch at a time.
 #include "operations.hpp"
-#include "sink.hpp"
-#include "threads.hpp"
+#include "segments.hpp"
 
 namespace gpuprim::cpu {
 namespace {
 
 struct Plan {
+  Plan(const Call& call, const gpuprim_adjacent_operation& operation)
+      : in(call, operation.in),
+        combine(call, operation.combine),
+        edge(call, operation.edge),
+        out(call, operation.out),
+        count(count_items(call)),
+        right(operation.right != 0),
+        in_place(operation.in_place != 0) {
+    require_operand(in.type());
+  }
+
   Program in;
   Program combine;
   Program edge;
@@ -43,11 +54,15 @@ class Worker {
     }
   }
 
- private:
-  void run_block(Range block) {
-    const Block& earlier = in_.at(Range{right_ ? block.first : block.first - 1, block.count + 1});
+ protected:
+  // The results for a block, from its items and one neighbour.
+  const Block& combine(const Block& earlier, Range block) {
     const Block later = earlier.from(1);
-    out_.store(block, right_ ? combine_.of(earlier, later, block) : combine_.of(later, earlier, block));
+    return right_ ? combine_.of(earlier, later, block) : combine_.of(later, earlier, block);
+  }
+
+  void run_block(Range block) {
+    out_.store(block, combine(in_.at(Range{right_ ? block.first : block.first - 1, block.count + 1}), block));
   }
 
   bool right_;
@@ -59,26 +74,74 @@ class Worker {
 
 uint64_t borders_in(uint64_t items) { return items == 0 ? 0 : (items - 1) / kChunkItems; }
 
+// Border k lies between chunks k and k + 1. A crew of several threads needs room for an item at each.
+template <class AnyCrew>
+void run_items(const AnyCrew& crew, Range items, bool right, Item* neighbours) {
+  if (crew.size() == 1) return crew.leader().run_chunk(items, nullptr);
+  const uint64_t borders = borders_in(items.count);
+  for (uint64_t k = 0; k < borders; ++k) {
+    neighbours[k] = crew.leader().item_at(items.first + (k + 1) * kChunkItems - (right ? 0 : 1));
+  }
+  crew.share(borders + 1, [&](Worker& worker, uint64_t chunk) {
+    const bool at_edge = chunk == (right ? borders : 0);
+    Item* neighbour = at_edge ? nullptr : &neighbours[right ? chunk : chunk - 1];
+    worker.run_chunk(items.piece(chunk, kChunkItems), neighbour);
+  });
+}
+
+class SegmentWorker : public Worker {
+ public:
+  explicit SegmentWorker(const Plan& plan)
+      : Worker(plan),
+        edge_items_(plan.in.type(), block_capacity(plan.count)),
+        edges_(plan.edge, block_capacity(plan.count)) {}
+
+  // Combines all neighbours, and then mends the edges of the segments.
+  void run_batch(const Batch& batch) {
+    if (batch.item_count() == 0) return;
+    size_t edges = 0;
+    for (size_t k = 0; k < batch.segments.count; ++k) {
+      const Range segment = batch.places(k);
+      if (segment.count == 0) continue;
+      places_[edges] = static_cast<Place>(right_ ? segment.end() - 1 : segment.first);
+      indices_[edges] = static_cast<int64_t>(batch.index(places_[edges]));
+      ++edges;
+    }
+    const Block& items = batch.read(in_);
+    pick(items, {places_.data(), edges}, edge_items_.block());
+    const Range inner{right_ ? 0U : 1U, batch.item_count() - 1};
+    batch.store(out_, inner, combine(items, inner));
+    out_.store(Indices(indices_.data(), edges), edges_.of(edge_items_.block(), edge_items_.block(), {0, edges}));
+  }
+
+ private:
+  Buffer edge_items_;
+  Evaluator edges_;
+  std::array<Place, kBlockItems> places_;
+  std::array<int64_t, kBlockItems> indices_;
+};
+
 }  // namespace
 
 void run_adjacent(Call& call, const gpuprim_adjacent_operation& operation) {
-  const Plan plan{{call, operation.in}, {call, operation.combine}, {call, operation.edge}, {call, operation.out},
-                  count_items(call),    operation.right != 0,      operation.in_place != 0};
-  require_operand(plan.in.type());
-  // Border k lies between chunks k and k + 1.
+  const Plan plan(call, operation);
   Item* neighbours = call.take_scratch<Item>(borders_in(call.length()));
   if (call.preparing() || plan.count == 0) return;
 
   Team<Worker, Plan> team(plan, threads_for(plan.count));
-  const uint64_t borders = borders_in(plan.count);
-  for (uint64_t k = 0; k < borders; ++k) {
-    neighbours[k] = team.worker().item_at((k + 1) * kChunkItems - (plan.right ? 0 : 1));
-  }
-  team.share(borders + 1, [&](Worker& worker, uint64_t chunk) {
-    const bool at_edge = chunk == (plan.right ? borders : 0);
-    Item* neighbour = at_edge ? nullptr : &neighbours[plan.right ? chunk : chunk - 1];
-    worker.run_chunk(Range{0, plan.count}.piece(chunk, kChunkItems), neighbour);
-  });
+  run_items(Crew(team), {0, plan.count}, plan.right, neighbours);
+}
+
+void run_segment_adjacent(Call& call, const gpuprim_adjacent_operation& operation) {
+  const Plan plan(call, operation);
+  const Segments segments(call);
+  Item* neighbours = call.take_scratch<Item>(borders_in(call.length()));
+  if (call.preparing()) return;
+
+  Team<SegmentWorker, Plan> team(plan, threads_for(segments.work()));
+  share_segments(
+      segments, team, [](SegmentWorker& worker, const Batch& batch) { worker.run_batch(batch); },
+      [&](const auto& crew, uint64_t /*segment*/, Range items) { run_items(crew, items, plan.right, neighbours); });
 }
 
 }  // namespace gpuprim::cpu

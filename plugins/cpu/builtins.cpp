@@ -58,7 +58,7 @@ T first_like(const T* in, size_t count, T winner) {
 }
 
 template <class Op, class T>
-uint64_t reduce(const std::byte* items, size_t count) {
+[[gnu::noinline]] uint64_t reduce(const std::byte* items, size_t count) {
   const auto* in = reinterpret_cast<const T*>(items);
   if constexpr (!kIsFloat<T> || std::is_same_v<Op, Mul>) {
     // In lanes, a product of factors that cancel their neighbours could overflow.
@@ -108,7 +108,38 @@ uint64_t scan(const std::byte* in, size_t count, uint64_t carry, bool exclusive,
 }
 
 template <class Op, class T>
-constexpr FoldLoops kFoldLoops{combine<Op, T>, reduce<Op, T>, scan<Op, T>};
+void reduce_segments(const std::byte* items, Places bounds, std::byte* totals) {
+  // Fewer items do not repay the start of a vector loop.
+  constexpr size_t kFewItems = 32;
+  const auto* in = reinterpret_cast<const T*>(items);
+  auto* out = reinterpret_cast<T*>(totals);
+  for (size_t k = 0; k + 1 < bounds.size(); ++k) {
+    const size_t first = bounds[k];
+    const size_t count = bounds[k + 1] - first;
+    if (count >= kFewItems) {
+      out[k] = from_word<T>(reduce<Op, T>(items + first * sizeof(T), count));
+    } else {
+      out[k] = count == 0 ? T{} : fold_in_order<Op>(in + first, count);
+    }
+  }
+}
+
+template <class Op, class T>
+void scan_segments(const std::byte* items, Places bounds, std::byte* results) {
+  const auto* in = reinterpret_cast<const T*>(items);
+  auto* out = reinterpret_cast<T*>(results);
+  for (size_t k = 0; k + 1 < bounds.size(); ++k) {
+    const size_t first = bounds[k];
+    const size_t end = bounds[k + 1];
+    if (first == end) continue;
+    T total = out[first] = in[first];
+    for (size_t i = first + 1; i < end; ++i) out[i] = total = Op{}(total, in[i]);
+  }
+}
+
+template <class Op, class T>
+constexpr FoldLoops kFoldLoops{combine<Op, T>, reduce<Op, T>, scan<Op, T>, reduce_segments<Op, T>,
+                               scan_segments<Op, T>};
 
 template <class Op, class T>
 void combine_at(const gpuprim_column& column, Indices positions, const std::byte* items) {

@@ -12,6 +12,8 @@ struct FoldLoops {
   // As the functions of a Folder.
   uint64_t (*reduce)(const std::byte* in, size_t count);
   uint64_t (*scan)(const std::byte* in, size_t count, uint64_t carry, bool exclusive, std::byte* out);
+  void (*reduce_segments)(const std::byte* in, Places bounds, std::byte* out);
+  void (*scan_segments)(const std::byte* in, Places bounds, std::byte* out);
 };
 
 // column[positions[i]] = op(column[positions[i]], in[i]), in order.

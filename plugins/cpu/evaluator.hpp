@@ -22,6 +22,8 @@ class Evaluator {
  public:
   Evaluator(const Program& program, size_t capacity, Reads reads = Reads::kInPlace);
 
+  [[nodiscard]] bool is_present() const { return program_->is_present(); }
+
   // Only the `wanted` fields of the result are meaningful.
   const Block& at(Range range, FieldSet wanted = kAllFields);
   const Block& at(Indices indices, FieldSet wanted = kAllFields);

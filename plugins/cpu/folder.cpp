@@ -1,6 +1,7 @@
 #include "folder.hpp"
 
 #include <bit>
+#include <numeric>
 
 namespace gpuprim::cpu {
 namespace {
@@ -29,6 +30,14 @@ class BuiltinFolder final : public Folder {
     return total;
   }
 
+  void reduce_segments(const Block& in, Places bounds, const Block& out) override {
+    for (uint32_t k = 0; k < loops_.size(); ++k) loops_[k]->reduce_segments(in[k].data, bounds, out[k].data);
+  }
+
+  void scan_segments(const Block& in, Places bounds, const Block& out) override {
+    for (uint32_t k = 0; k < loops_.size(); ++k) loops_[k]->scan_segments(in[k].data, bounds, out[k].data);
+  }
+
  private:
   std::span<const FoldLoops* const> loops_;
 };
@@ -37,7 +46,7 @@ class BuiltinFolder final : public Folder {
 class TreeFolder final : public Folder {
  public:
   TreeFolder(const Program& program, size_t capacity)
-      : op_(program, ceil_div(capacity, 2)),
+      : op_(program, capacity),
         lefts_(program.type(), capacity + kMaxLevels),
         rights_(program.type(), capacity),
         nodes_(program.type(), capacity) {}
@@ -74,8 +83,53 @@ class TreeFolder final : public Folder {
     return total;
   }
 
+  void reduce_segments(const Block& in, Places bounds, const Block& out) override {
+    const size_t segments = bounds.size() - 1;
+    std::array<Place, kBlockItems> lasts;
+    for (size_t k = 0; k < segments; ++k) lasts[k] = std::max<Place>(bounds[k + 1], 1) - 1;
+    scan_short_segments(in, bounds, lefts_.block());
+    pick(lefts_.block(), {lasts.data(), segments}, out);
+    for (size_t k = 0; k < segments; ++k) {
+      const size_t count = bounds[k + 1] - bounds[k];
+      if (count > kShortItems) reduce(in.from(bounds[k]), count).write(out, k);
+    }
+  }
+
+  void scan_segments(const Block& in, Places bounds, const Block& out) override {
+    scan_short_segments(in, bounds, out);
+    for (size_t k = 0; k + 1 < bounds.size(); ++k) {
+      const size_t count = bounds[k + 1] - bounds[k];
+      const size_t second = bounds[k] + size_t{1};
+      if (count > kShortItems) scan(in.from(second), count - 1, Item::read(in, bounds[k]), false, out.from(second));
+    }
+  }
+
  private:
   static constexpr size_t kMaxLevels = std::bit_width(kBlockItems);
+  // A longer segment repays a tree of its own.
+  static constexpr size_t kShortItems = 128;
+
+  // Scans all short segments at once, in steps that double each item's reach. Other items are only copied.
+  void scan_short_segments(const Block& in, Places bounds, const Block& out) {
+    const size_t items = bounds.back();
+    std::array<uint8_t, kBlockItems> ranks{};
+    size_t longest = 0;
+    for (size_t k = 0; k + 1 < bounds.size(); ++k) {
+      const size_t count = bounds[k + 1] - bounds[k];
+      if (count > kShortItems) continue;
+      std::iota(ranks.data() + bounds[k], ranks.data() + bounds[k + 1], uint8_t{0});
+      longest = std::max(longest, count);
+    }
+    copy_items(out, 0, in, 0, items);
+    std::array<uint8_t, kBlockItems> reaches;
+    for (size_t reach = 1; reach < longest; reach *= 2) {
+      const size_t count = items - reach;
+      for (size_t i = 0; i < count; ++i) reaches[i] = ranks[reach + i] >= static_cast<uint8_t>(reach) ? 1 : 0;
+      const Block later = out.from(reach);
+      select(reaches.data(), op_.of(out, later, {0, count}), later, nodes_.block(), count);
+      copy_items(later, 0, nodes_.block(), 0, count);
+    }
+  }
 
   // The fold of all that comes before each node of the level that has `count` nodes, and its lefts at `offset`.
   const Block& sweep_down(size_t count, size_t offset, const Item& carry) {

@@ -137,8 +137,9 @@ size_t find_places(const uint8_t* bytes, size_t count, uint8_t value, Place* pla
 void pick(const Block& from, Places places, const Block& to) {
   for (uint32_t k = 0; k < to.field_count(); ++k) {
     with_size(to[k].size, [places, source = from[k].data, target = to[k].data](auto size) {
+      const size_t count = places.size();
 #pragma GCC unroll 4
-      for (size_t i = 0; i < places.size(); ++i) std::memcpy(target + i * size, source + places[i] * size, size);
+      for (size_t i = 0; i < count; ++i) std::memcpy(target + i * size, source + places[i] * size, size);
     });
   }
 }

@@ -1,18 +1,29 @@
 // Scan. A chunk is read twice: once for its total, and again when the totals of all earlier chunks are known. The
 // second read is done as early as it can be, so it finds the chunk in the cache, and no thread waits for another.
+// A long segment is scanned in the same way, and short ones a batch at a time.
 #include <mutex>
 
 #include "folder.hpp"
 #include "operations.hpp"
-#include "sink.hpp"
-#include "threads.hpp"
+#include "segments.hpp"
 
 namespace gpuprim::cpu {
 namespace {
 
 struct Plan {
+  Plan(const Call& call, const gpuprim_scan_operation& operation)
+      : in(call, operation.in),
+        op(call, operation.op),
+        init(evaluate_once(call, operation.init)),
+        out(call, operation.out),
+        count(count_items(call)),
+        exclusive(operation.exclusive != 0),
+        total(operation.total != 0),
+        in_place(operation.in_place != 0) {}
+
   Program in;
   Operator op;
+  std::optional<Item> init;
   Sink out;
   uint64_t count;
   bool exclusive;
@@ -32,9 +43,9 @@ class Worker {
   Folder& folder() { return *folder_; }
 
   // Without `init`, the first item is its own result and the carry of the others.
-  Item pass_first_item() {
-    const Item first = in_.item_at(0);
-    out_.store(0, first, staging_.block());
+  Item pass_first_item(uint64_t index) {
+    const Item first = in_.item_at(index);
+    out_.store(index, first, staging_.block());
     return first;
   }
 
@@ -50,7 +61,7 @@ class Worker {
     if (plan_->total && chunk.end() == plan_->count) out_.store(plan_->count, before.total(), staging_.block());
   }
 
- private:
+ protected:
   const Plan* plan_;
   Evaluator in_;
   std::unique_ptr<Folder> folder_;
@@ -115,23 +126,84 @@ class Schedule {
   uint64_t next_to_scan_ = 0;
 };
 
+// Groups the items as a Schedule does, but needs no scratch.
+void scan_alone(Worker& worker, Range items, const Item& init) {
+  Cascade carries(init);
+  const uint64_t chunks = ceil_div(items.count, kChunkItems);
+  for (uint64_t number = 0; number < chunks; ++number) {
+    const Range chunk = items.piece(number, kChunkItems);
+    const Item carry = carries.total();
+    if (number + 1 < chunks) carries.push(worker.folder(), worker.reduce_chunk(chunk));
+    worker.scan_chunk(chunk, carry);
+  }
+}
+
+template <class AnyCrew>
+void scan_items(const AnyCrew& crew, Range items, const std::optional<Item>& init, ChunkState* states) {
+  const Item carry = init ? *init : crew.leader().pass_first_item(items.first);
+  const Range rest = init ? items : Range{items.first + 1, items.count - 1};
+  if (crew.size() == 1) return scan_alone(crew.leader(), rest, carry);
+  Schedule schedule(rest, carry, states);
+  crew.share(crew.size(), [&](Worker& worker, uint64_t /*task*/) { schedule.work(worker); });
+}
+
+struct SegmentPlan : Plan {
+  Segments segments;
+  Program inits;
+  Program no_finish{};
+};
+
+class SegmentWorker : public Worker {
+ public:
+  explicit SegmentWorker(const SegmentPlan& plan)
+      : Worker(plan),
+        scanned_(plan.op.type(), block_capacity(plan.count)),
+        finisher_(plan.op, plan.inits, plan.no_finish, block_capacity(plan.count)) {}
+
+  void scan_batch(const Batch& batch) {
+    const size_t count = batch.item_count();
+    if (count == 0) return;
+    folder_->scan_segments(batch.read(in_), batch.bounds, scanned_.block());
+    const Block& inclusive = finisher_.of(scanned_.block(), {0, count});
+    if (!plan_->exclusive) return batch.store(out_, inclusive);
+
+    std::array<uint8_t, kBlockItems + 1> starts{};
+    for (const Place bound : batch.bounds) starts[bound] = 1;
+    const Block& inits = finisher_.inits(count);
+    copy_items(staging_.block(), 0, inits, 0, 1);
+    select(&starts[1], inits, inclusive, staging_.block().from(1), count - 1);
+    batch.store(out_, staging_.block());
+  }
+
+ private:
+  Buffer scanned_;
+  Finisher finisher_;
+};
+
 }  // namespace
 
 void run_scan(Call& call, const gpuprim_scan_operation& operation) {
-  const Plan plan{{call, operation.in},     {call, operation.op}, {call, operation.out},  count_items(call),
-                  operation.exclusive != 0, operation.total != 0, operation.in_place != 0};
-  const std::optional<Item> init = evaluate_once(call, operation.init);
+  const Plan plan(call, operation);
   auto* states = call.take_scratch<ChunkState>(call.length() / kChunkItems);
   if (call.preparing()) return;
 
   if (plan.count == 0) {
-    if (plan.total && init) Writer(plan.out, 1).store(0, *init, plan.op.type());
+    if (plan.total && plan.init) Writer(plan.out, 1).store(0, *plan.init, plan.op.type());
     return;
   }
   Team<Worker, Plan> team(plan, threads_for(plan.count));
-  const Range items = init ? Range{0, plan.count} : Range{1, plan.count - 1};
-  Schedule schedule(items, init ? *init : team.worker().pass_first_item(), states);
-  run_members(team.size(), [&](size_t member) { schedule.work(team.worker(member)); });
+  scan_items(Crew(team), {0, plan.count}, plan.init, states);
+}
+
+void run_segment_scan(Call& call, const gpuprim_scan_operation& operation) {
+  const SegmentPlan plan{{call, operation}, Segments(call), {call, operation.init}};
+  auto* states = call.take_scratch<ChunkState>(call.length() / kChunkItems);
+  if (call.preparing()) return;
+
+  Team<SegmentWorker, SegmentPlan> team(plan, threads_for(plan.segments.work()));
+  share_segments(
+      plan.segments, team, [](SegmentWorker& worker, const Batch& batch) { worker.scan_batch(batch); },
+      [&](const auto& crew, uint64_t /*segment*/, Range items) { scan_items(crew, items, plan.init, states); });
 }
 
 }  // namespace gpuprim::cpu

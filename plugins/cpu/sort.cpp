@@ -10,10 +10,8 @@ namespace {
 // Items with equal keys are in order as they are.
 void deliver(const SortCrew& crew, const Bucket& bucket) {
   if (bucket.side == Side::kOutput) return;
-  crew.share(ceil_div(bucket.range.count, kChunkItems), [&](SortWorker& worker, uint64_t chunk) {
-    for_each_block(bucket.range.piece(chunk, kChunkItems),
-                   [&](Range block) { worker.copy(block, bucket.side, Side::kOutput); });
-  });
+  crew.share_blocks(bucket.range,
+                    [&](SortWorker& worker, Range block) { worker.copy(block, bucket.side, Side::kOutput); });
 }
 
 void sort_bucket(const SortCrew& crew, const Bucket& bucket) {
@@ -27,6 +25,16 @@ void sort_bucket(const SortCrew& crew, const Bucket& bucket) {
       std::partition(parts.begin(), parts.end(), [&](const Bucket& part) { return part.range.count <= fair_share; });
   crew.share(large - parts.begin(), [&](SortWorker& worker, uint64_t k) { sort_bucket(SortCrew(worker), parts[k]); });
   std::for_each(large, parts.end(), [&](const Bucket& part) { sort_bucket(crew, part); });
+}
+
+// Lists of buckets and ties are made on the way, and GPUPRIM_ERROR_MEMORY would promise that nothing was written.
+template <class Body>
+void while_writing(const Body& body) {
+  try {
+    body();
+  } catch (const std::bad_alloc&) {
+    fail(GPUPRIM_ERROR_DEVICE, "the host ran out of memory during a sort, whose outputs are lost; free some memory");
+  }
 }
 
 }  // namespace
@@ -55,18 +63,25 @@ SortWorker::SortWorker(const SortPlan& plan)
       spare_items_(plan.spare_items, block_capacity(plan.count)),
       out_(plan.out, block_capacity(plan.count)),
       spare_(plan.spare, block_capacity(plan.count)),
+      staging_(plan.in.type(), block_capacity(plan.count)),
       leaf_(room_.reserve(2 * sizeof(uint64_t) * std::min(plan.count, kMaxLeafItems))) {}
 
 void run_sort(Call& call, const gpuprim_sort_operation& operation) {
   const SortPlan plan(call, operation);
   if (call.preparing() || plan.count == 0) return;
   Team<SortWorker, SortPlan> team(plan, threads_for(plan.count));
-  try {
-    sort_bucket(SortCrew(team), {{0, plan.count}, Side::kInput, 0});
-  } catch (const std::bad_alloc&) {
-    // Lists of buckets and ties are made on the way. GPUPRIM_ERROR_MEMORY would promise that nothing was written.
-    fail(GPUPRIM_ERROR_DEVICE, "the host ran out of memory during a sort, whose outputs are lost; free some memory");
-  }
+  while_writing([&] { sort_bucket(SortCrew(team), {{0, plan.count}, Side::kInput, 0}); });
+}
+
+void run_segment_sort(Call& call, const gpuprim_sort_operation& operation) {
+  const SortPlan plan(call, operation);
+  const Segments segments(call);
+  if (call.preparing()) return;
+  Team<SortWorker, SortPlan> team(plan, threads_for(segments.work()));
+  const auto sort_segment = [](const SortCrew& crew, uint64_t /*segment*/, Range items) {
+    sort_bucket(crew, {items, Side::kInput, 0});
+  };
+  while_writing([&] { share_segments(segments, team, sort_batch, sort_segment); });
 }
 
 }  // namespace gpuprim::cpu

@@ -6,9 +6,8 @@
 
 #include <vector>
 
-#include "sink.hpp"
+#include "segments.hpp"
 #include "sort_key.hpp"
-#include "threads.hpp"
 
 namespace gpuprim::cpu {
 
@@ -57,9 +56,21 @@ class SortWorker {
 
   template <class Word>
   void sort_words(std::span<Word> words) {
-    if (words.size() <= kFewWords) return std::sort(words.begin(), words.end());
-    sorter_(words.data(), words.size(), hwy::SortAscending());
+    if (words.size() > kFewWords) return sorter_(words.data(), words.size(), hwy::SortAscending());
+    // An insertion sort that never stops early, and so has no branch to mispredict.
+    for (size_t next = 1; next < words.size(); ++next) {
+      Word least = words[next];
+      for (size_t i = next; i > 0; --i) {
+        const Word before = words[i - 1];
+        words[i] = std::max(before, least);
+        least = std::min(before, least);
+      }
+      words[0] = least;
+    }
   }
+
+  // Room for a block of items.
+  [[nodiscard]] const Block& staging() const { return staging_.block(); }
 
   // Room for a leaf of `count` items: a word for each, of one width at a time, and an entry.
   template <class Word>
@@ -71,7 +82,7 @@ class SortWorker {
   }
 
  private:
-  static constexpr size_t kFewWords = 8;
+  static constexpr size_t kFewWords = 16;
 
   const SortPlan* plan_;
   Evaluator in_;
@@ -79,6 +90,7 @@ class SortWorker {
   Evaluator spare_items_;
   Writer out_;
   Writer spare_;
+  Buffer staging_;
   hwy::Sorter sorter_;
   Room<std::byte> room_;
   std::span<std::byte> leaf_;
@@ -91,6 +103,9 @@ constexpr uint64_t kMaxLeafItems = uint64_t{1} << kLeafBits;
 
 // Sorts a bucket of 1 to kMaxLeafItems items into the output.
 void sort_leaf(SortWorker& worker, const Bucket& bucket);
+
+// Sorts each segment of a batch from the input into the output.
+void sort_batch(SortWorker& worker, const Batch& batch);
 
 // Cuts a bucket into smaller ones by its `field`. If all items agree in that, gives them unmoved, with the next field.
 std::vector<Bucket> partition(const SortCrew& crew, const Bucket& bucket);

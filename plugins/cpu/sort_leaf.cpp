@@ -1,5 +1,5 @@
-// Finishes a bucket that fits in the cache with Highway's vector sort. That sort is not stable, and version 1.0.3
-// corrupts floats, so it is only given unsigned words whose order among equals cannot show.
+// Finishes a bucket that fits in the cache, or a batch of segments, with Highway's vector sort. That sort is not
+// stable, and version 1.0.3 corrupts floats, so it is only given unsigned words whose order among equals cannot show.
 #include <bit>
 #include <numeric>
 
@@ -33,9 +33,8 @@ bool sort_bare_keys(SortWorker& worker, const Bucket& bucket) {
   worker.sort_words(words);
 
   Writer& out = worker.writer(Side::kOutput);
-  const Buffer staging(worker.plan().in.type(), block_capacity(words.size()));
   for_each_block(bucket.range, [&](Range block) {
-    const Block keys = out.place(block.first, staging.block());
+    const Block keys = out.place(block.first, worker.staging());
     worker.plan().key[0].decode(&words[block.first - bucket.range.first], block.count, keys[0].data);
     out.store(block, keys);
   });
@@ -74,19 +73,31 @@ void order_entries(SortWorker& worker, Entries entries, std::span<const uint64_t
   }
 }
 
-// The bucket's entries in sorted order. Each field of the key decides only what the earlier ones left tied.
-Entries sorted_entries(SortWorker& worker, const Bucket& bucket) {
-  const Entries entries = worker.entries(bucket.range.count);
-  const std::span<uint64_t> words = worker.words<uint64_t>(bucket.range.count);
-  std::iota(entries.begin(), entries.end(), uint64_t{0});
-  const size_t fields = worker.plan().key.size();
-  std::vector<Entries> ties{entries};
-  for (uint32_t field = bucket.field; field < fields && !ties.empty(); ++field) {
-    encode_field(worker, bucket, field, words);
+// Orders each of the `ties` by the key, from `field` on. Each field decides only what the earlier ones left tied.
+// encode(field) gives its words for all the items.
+template <class Encode>
+void break_ties(SortWorker& worker, std::vector<Entries> ties, uint32_t field, const Encode& encode) {
+  for (const size_t fields = worker.plan().key.size(); field < fields && !ties.empty(); ++field) {
+    const std::span<const uint64_t> words = encode(field);
     std::vector<Entries> still_tied;
     for (const Entries tie : ties) order_entries(worker, tie, words, field + 1 < fields ? &still_tied : nullptr);
     ties = std::move(still_tied);
   }
+}
+
+Entries unsorted_entries(const SortWorker& worker, size_t count) {
+  const Entries entries = worker.entries(count);
+  std::iota(entries.begin(), entries.end(), uint64_t{0});
+  return entries;
+}
+
+Entries sorted_entries(SortWorker& worker, const Bucket& bucket) {
+  const Entries entries = unsorted_entries(worker, bucket.range.count);
+  break_ties(worker, {entries}, bucket.field, [&](uint32_t field) {
+    const std::span<uint64_t> words = worker.words<uint64_t>(entries.size());
+    encode_field(worker, bucket, field, words);
+    return words;
+  });
   return entries;
 }
 
@@ -105,6 +116,36 @@ void move_to_output(SortWorker& worker, const Bucket& bucket, Entries entries) {
   });
 }
 
+// As sort_bare_keys, but into the worker's staging.
+template <class Word>
+bool stage_bare_keys(SortWorker& worker, const Batch& batch, const Block& items) {
+  const KeyField& key = worker.plan().key[0];
+  const std::span<Word> words = worker.words<Word>(batch.item_count());
+  if (!key.encode(items[0].data, words.size(), words.data())) return false;
+  for (size_t k = 0; k < batch.segments.count; ++k) {
+    worker.sort_words(words.subspan(batch.bounds[k], batch.places(k).count));
+  }
+  key.decode(words.data(), words.size(), worker.staging()[0].data);
+  return true;
+}
+
+void stage_items(SortWorker& worker, const Batch& batch, const Block& items) {
+  const Entries entries = unsorted_entries(worker, batch.item_count());
+  std::vector<Entries> segments;
+  segments.reserve(batch.segments.count);
+  for (size_t k = 0; k < batch.segments.count; ++k) {
+    if (batch.places(k).count > 1) segments.push_back(entries.subspan(batch.bounds[k], batch.places(k).count));
+  }
+  break_ties(worker, std::move(segments), 0, [&](uint32_t field) {
+    const std::span<uint64_t> words = worker.words<uint64_t>(entries.size());
+    worker.plan().key[field].encode(items[field].data, words.size(), words.data());
+    return words;
+  });
+  std::array<Place, kBlockItems> places;
+  for (size_t i = 0; i < entries.size(); ++i) places[i] = static_cast<Place>(entries[i] & kPlaceMask);
+  pick(items, {places.data(), entries.size()}, worker.staging());
+}
+
 }  // namespace
 
 void sort_leaf(SortWorker& worker, const Bucket& bucket) {
@@ -114,6 +155,15 @@ void sort_leaf(SortWorker& worker, const Bucket& bucket) {
     if (done) return;
   }
   move_to_output(worker, bucket, sorted_entries(worker, bucket));
+}
+
+void sort_batch(SortWorker& worker, const Batch& batch) {
+  if (batch.item_count() == 0) return;
+  const SortPlan& plan = worker.plan();
+  const Block& items = batch.read(worker.reader(Side::kInput));
+  const auto stage_keys = plan.key[0].is_wide() ? stage_bare_keys<uint64_t> : stage_bare_keys<uint32_t>;
+  if (items.field_count() > 1 || !stage_keys(worker, batch, items)) stage_items(worker, batch, items);
+  batch.store(worker.writer(Side::kOutput), worker.staging(), plan.wanted);
 }
 
 }  // namespace gpuprim::cpu

@@ -140,10 +140,12 @@ class Partition {
   void move_piece(SortWorker& worker, uint64_t piece) const {
     PartCounts next = counts_[piece];
     std::array<int64_t, kBlockItems> targets;
+    // Where segments overlap, another thread may have changed the keys since they were counted.
+    const uint64_t last = bucket_.range.end() - 1;
     for_each_block(bucket_.range.piece(piece, piece_items_), [&](Range block) {
       const Block& items = worker.reader(bucket_.side).at(block);
       for_each_part(items, block.count,
-                    [&](size_t i, uint8_t part) { targets[i] = static_cast<int64_t>(next[part]++); });
+                    [&](size_t i, uint8_t part) { targets[i] = static_cast<int64_t>(std::min(next[part]++, last)); });
       worker.writer(opposite(bucket_.side)).store(Indices(targets.data(), block.count), items);
     });
   }
