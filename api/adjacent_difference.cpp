@@ -1,4 +1,4 @@
-#include "api/call.hpp"
+#include "api/segments.hpp"
 
 using namespace gpuprim;
 
@@ -27,6 +27,27 @@ Formula edge_of(const Array& in, const FieldTypes& out_types) {
   return composer.finish(expression::convert(builder, builder.operand_a(fields_of(in.type)), out_types));
 }
 
+struct Neighbours {
+  Formula in;
+  Formula combine;
+};
+
+// Each item carries its key, and a neighbour in another run counts as none.
+Neighbours within_runs(const Neighbours& plain, const Formula& edge, const Segments& runs, bool right) {
+  const Formula in = joined(plain.in, runs.keys.items);
+  const uint32_t first_key = plain.in.results.size();
+  const uint32_t key_fields = runs.keys.items.results.size();
+  return {in, compose([&](Composer& composer, Builder& builder) {
+            const Value a = builder.operand_a(in.types());
+            const Value b = builder.operand_b(in.types());
+            const Value earlier = (right ? a : b).slice(first_key, key_fields);
+            const Value later = (right ? b : a).slice(first_key, key_fields);
+            const Node same = composer.apply(runs.same, earlier, later)[0];
+            const Value combined = composer.apply(plain.combine, a, b);
+            return builder.select(same, combined, composer.apply(edge, a));
+          })};
+}
+
 }  // namespace
 
 gpuprim_status gpuprim_adjacent_difference(gpuprim_stream* stream, const gpuprim_array* in, gpuprim_array* out,
@@ -38,17 +59,23 @@ gpuprim_status gpuprim_adjacent_difference(gpuprim_stream* stream, const gpuprim
     required("in", in);
     require_same_length("out", required("out", out), "in", *in);
     const Formula edge = edge_of(*in, fields_of(out->type));
-    const Formula combine = combiner(*in, fields_of(out->type), opts.op, arguments);
+    Neighbours neighbours{in->items, combiner(*in, fields_of(out->type), opts.op, arguments)};
+    const Segments* segments = opts.segments;
+    if (segments != nullptr) check_segments(*segments, *in);
+    if (segments != nullptr && segments->are_runs()) neighbours = within_runs(neighbours, edge, *segments, right);
 
-    Call call("adjacent_difference", stream, {input("in", in), output("out", out).may_be("in")}, arguments);
-    call.add(GPUPRIM_OPERATION_ADJACENT, common_extent({in, out}), [&](Operation& operation) {
-      return gpuprim_adjacent_operation{.in = operation.input(in->items),
-                                        .combine = operation.function(combine),
+    Call call("adjacent_difference", stream, {input("in", in), output("out", out).may_be("in")}, arguments,
+              Effort::one_pass, operands_of(segments));
+    const auto describe = [&](Operation& operation) {
+      return gpuprim_adjacent_operation{.in = operation.input(neighbours.in),
+                                        .combine = operation.function(neighbours.combine),
                                         .edge = operation.function(edge),
                                         .out = operation.sink(Destination(out->items)),
                                         .right = right,
                                         .in_place = call.in_place()};
-    });
+    };
+    add_itemwise(call, segments, common_extent({in, out}), GPUPRIM_OPERATION_ADJACENT,
+                 GPUPRIM_OPERATION_SEGMENT_ADJACENT, describe);
     call.run();
   });
 }

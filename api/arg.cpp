@@ -1,21 +1,25 @@
 // argmin and argmax: a reduction of (item, index) that keeps the earlier of two unless the later beats it.
-#include "api/call.hpp"
 #include "api/expression/order.hpp"
-#include "api/fold.hpp"
+#include "api/runs.hpp"
 
 using namespace gpuprim;
 using expression::Extreme;
 
 namespace {
 
+struct Outputs {
+  const Array* value;
+  const Array* index;
+};
+
 struct Contest {
-  Operator op;
-  Formula in;
+  Fold fold;
   Formula empty;
 };
 
 // A reduction keeps its operands in order, so the operator never compares indices, and needs none unless asked.
-Contest make_contest(Extreme extreme, const Array& in, const Array* index) {
+// With `tracks_first`, one more field holds the index of the first item that was folded.
+Contest make_contest(Extreme extreme, const Array& in, const Array* index, bool tracks_first = false) {
   Composer composer;
   Builder& builder = composer.builder();
   Value item = composer.items(in.items);
@@ -24,43 +28,118 @@ Contest make_contest(Extreme extreme, const Array& in, const Array* index) {
   const auto builtins = expression::find_builtins("in", extreme == Extreme::min ? "min" : "max", types).value();
   Value empty = expression::identity(builder, builtins, types);
   if (index != nullptr) {
-    const auto index_type = static_cast<FieldType>(index->type);
-    item.push_back(builder.cast(builder.index(), index_type));
-    empty.push_back(builder.constant(index_type, UINT64_MAX));
+    item.push_back(builder.cast(builder.index(), scalar_type(*index)));
+    empty.push_back(builder.constant(scalar_type(*index), UINT64_MAX));
   }
-  if (item.size() == 1) return {Operator(builtins, types), in.items, composer.finish(empty)};
+  if (item.size() == 1) return {{Operator(builtins, types), in.items}, composer.finish(empty)};
+  if (tracks_first) item.push_back(item[types.size()]);
 
   const Value a = builder.operand_a(types_of(item));
   const Value b = builder.operand_b(types_of(item));
   const Node later_wins = expression::beats(builder, extreme, b.slice(0, types.size()), a.slice(0, types.size()));
-  return {Operator(composer.finish(builder.select(later_wins, b, a))), composer.finish(item), composer.finish(empty)};
+  Value winner = builder.select(later_wins, b, a);
+  if (tracks_first) winner[item.size() - 1] = a[item.size() - 1];
+  return {{Operator(composer.finish(winner)), composer.finish(item)}, composer.finish(empty)};
 }
 
-void find_extreme(Extreme extreme, gpuprim_stream* stream, const Array& in, const Array* value, const Array* index) {
+Destination destination_of(const Array& in, const Outputs& outputs) {
+  Destination out;
+  out.append_or_drop(outputs.value, in.items.results.size());
+  if (outputs.index != nullptr) out.append(outputs.index->items);
+  return out;
+}
+
+// Items are compared in their own type, and only the winner is cast.
+bool casts(const Array& in, const Outputs& outputs) {
+  return outputs.value != nullptr && outputs.value->type != in.type;
+}
+
+// What the outputs get from `winner`, whose index is to count from `origin` if that is present.
+Formula finished(const Formula& winner, const Array& in, const Outputs& outputs, const Formula& origin) {
+  return compose([&](Composer& composer, Builder& builder) {
+    const Value fields = composer.items(winner);
+    const uint32_t item_fields = in.items.results.size();
+    Value result = fields.slice(0, item_fields);
+    if (casts(in, outputs)) result = expression::convert(builder, result, fields_of(outputs.value->type), "value");
+    if (outputs.index == nullptr) return result;
+    const Node index = fields[item_fields];
+    result.push_back(origin ? builder.subtract(index, builder.cast(composer.items(origin)[0], index.type)) : index);
+    return result;
+  });
+}
+
+Formula the_fold(const Contest& contest) {
+  return compose([&](Composer&, Builder& builder) { return builder.operand_a(contest.fold.op.types()); });
+}
+
+void add_whole(Call& call, Extreme extreme, const Array& in, const Outputs& outputs) {
+  const Contest contest = make_contest(extreme, in, outputs.index);
+  const Formula winner = casts(in, outputs) ? call.temporary(in.items.types(), 1) : Formula{};
+  Destination out = winner ? Destination(winner) : destination_of(in, outputs);
+  if (winner && outputs.index != nullptr) out.append(outputs.index->items);
+  call.add(GPUPRIM_OPERATION_REDUCE, extent_of(in),
+           [&](Operation& operation) { return describe_reduce(operation, contest.fold, out, contest.empty); });
+  if (!winner) return;
+  call.add_map({1}, converted(winner, fields_of(outputs.value->type), "value"), Destination(outputs.value->items));
+}
+
+void add_segments(const Cuts& cuts, Extreme extreme, const Array& in, const Outputs& outputs, bool relative) {
+  const Contest contest = make_contest(extreme, in, outputs.index);
+  const Formula empty = finished(contest.empty, in, outputs, {});
+  Formula finish;
+  if (relative || casts(in, outputs)) {
+    finish = finished(the_fold(contest), in, outputs, relative ? cuts.begin() : Formula{});
+  }
+  cuts.add(GPUPRIM_OPERATION_SEGMENT_REDUCE, [&](Operation& operation) {
+    gpuprim_reduce_operation reduce = describe_reduce(operation, contest.fold, destination_of(in, outputs), empty);
+    reduce.finish = operation.function(finish);
+    return reduce;
+  });
+}
+
+RunTotals run_winners(Extreme extreme, const Array& in, const Outputs& outputs, bool relative) {
+  const Contest contest = make_contest(extreme, in, outputs.index, relative);
+  RunTotals totals{contest.fold, destination_of(in, outputs)};
+  if (!relative && !casts(in, outputs)) return totals;
+  Formula first;
+  if (relative) {
+    first = compose([&](Composer&, Builder& builder) {
+      return builder.operand_a(scalar_type(*outputs.index), in.items.results.size() + 1);
+    });
+  }
+  totals.finish = finished(the_fold(contest), in, outputs, first);
+  return totals;
+}
+
+// Checks the outputs, and gives how many results they have room for.
+Extent check_results(const Array& in, const Outputs& outputs, const Segments* segments) {
+  require_an_output("`value` and `index`", {outputs.value, outputs.index});
+  for (const Operand& out : {output("value", outputs.value), output("index", outputs.index)}) {
+    if (out.array != nullptr && segments == nullptr) require_single(out.name, *out.array);
+    if (out.array != nullptr && segments != nullptr) room_for_segments(*segments, out.name, *out.array);
+  }
+  if (outputs.index != nullptr) require_indices("index", *outputs.index, in.length);
+  return room_in({outputs.value, outputs.index});
+}
+
+void find_extreme(Extreme extreme, gpuprim_stream* stream, const Array& in, const Outputs& outputs,
+                  const gpuprim_arg_options& options) {
   require_numbers("in", in);
-  if (value == nullptr && index == nullptr) refuse("`value` and `index` are both null; pass at least one output");
-  if (value != nullptr) require_single("value", *value);
-  if (index != nullptr) require_single("index", *index);
-  if (index != nullptr) require_indices("index", *index, in.length);
-  const Contest contest = make_contest(extreme, in, index);
+  const Segments* segments = options.segments;
+  if (segments != nullptr) check_segments(*segments, in);
+  const Extent room = check_results(in, outputs, segments);
+  const bool relative = !read_flag("array_indices", options.array_indices) && outputs.index != nullptr;
 
   Call call(extreme == Extreme::min ? "argmin" : "argmax", stream,
-            {input("in", &in), output("value", value), output("index", index)});
-
-  // Items are compared in their own type, and only the winner is cast.
-  const bool casts = value != nullptr && value->type != in.type;
-  const Formula winner = casts ? call.temporary(in.items.types(), 1) : Formula{};
-  Destination out(winner);
-  if (!casts) out.append_or_drop(value, in.items.results.size());
-  if (index != nullptr) out.append(index->items);
-
-  call.add(GPUPRIM_OPERATION_REDUCE, {in.length, in.count}, [&](Operation& operation) {
-    return gpuprim_reduce_operation{.in = operation.input(contest.in),
-                                    .op = contest.op.describe(operation),
-                                    .empty = operation.function(contest.empty),
-                                    .out = operation.sink(out)};
-  });
-  if (casts) call.add_map({1}, converted(winner, fields_of(value->type), "value"), Destination(value->items));
+            {input("in", &in), output("value", outputs.value), output("index", outputs.index)}, {}, Effort::one_pass,
+            operands_of(segments));
+  if (segments == nullptr) {
+    add_whole(call, extreme, in, outputs);
+  } else if (segments->are_runs()) {
+    add_run_totals(call, runs_of(*segments, in, room), run_winners(extreme, in, outputs, relative));
+  } else {
+    add_segments(Cuts(call, *segments, extent_of(in), room), extreme, in, outputs, relative);
+  }
   call.run();
 }
 
@@ -69,15 +148,15 @@ void find_extreme(Extreme extreme, gpuprim_stream* stream, const Array& in, cons
 gpuprim_status gpuprim_argmin(gpuprim_stream* stream, const gpuprim_array* in, gpuprim_array* value,
                               gpuprim_array* index, const gpuprim_arg_options* options) {
   return at_boundary(stream, [&] {
-    read_options(options);
-    find_extreme(Extreme::min, stream, required("in", in), value, index);
+    const auto opts = read_options(options);
+    find_extreme(Extreme::min, stream, required("in", in), {value, index}, opts);
   });
 }
 
 gpuprim_status gpuprim_argmax(gpuprim_stream* stream, const gpuprim_array* in, gpuprim_array* value,
                               gpuprim_array* index, const gpuprim_arg_options* options) {
   return at_boundary(stream, [&] {
-    read_options(options);
-    find_extreme(Extreme::max, stream, required("in", in), value, index);
+    const auto opts = read_options(options);
+    find_extreme(Extreme::max, stream, required("in", in), {value, index}, opts);
   });
 }

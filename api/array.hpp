@@ -68,6 +68,8 @@ Formula count_of(const Extent& extent);
 // The item at any i64 `index`, and zero outside the array.
 Value look_up(Composer& composer, const Array& array, Node index);
 
+// The type of an array of scalars.
+inline FieldType scalar_type(const Array& array) { return static_cast<FieldType>(array.type); }
 // The type of a temporary that holds numbers up to `length`.
 inline FieldType narrowest_index_type(uint64_t length) { return length <= UINT32_MAX ? GPUPRIM_U32 : GPUPRIM_I64; }
 

@@ -43,14 +43,37 @@ gpuprim_operator Operator::describe(Operation& operation) const {
   return description;
 }
 
-Fold make_fold(const Array& in, const Array& out, const char* op, const char* init, const Arguments& arguments) {
-  require_numbers("in", in);
-  require_numbers("out", out);
-  Fold fold{make_operator(op != nullptr ? op : "sum", fields_of(out.type), arguments)};
+Fold make_fold(const Operand& in, const Operand& out, const char* op, const char* init, const Arguments& arguments) {
+  require_numbers(in.name, *in.array);
+  require_numbers(out.name, *out.array);
+  Fold fold{make_operator(op != nullptr ? op : "sum", fields_of(out.array->type), arguments)};
   const FieldTypes types = fold.op.types();
-  fold.in = converted(in.items, types);
+  fold.in = converted(in.array->items, types, out.name);
   if (init != nullptr) fold.init = Scope(arguments).compose_init(init, types);
   return fold;
+}
+
+Operator sum_of(const FieldTypes& types) {
+  expression::Builtins builtins;
+  while (builtins.size() < types.size()) builtins.push_back(GPUPRIM_BUILTIN_SUM);
+  return {builtins, types};
+}
+
+Fold sum_of_ones(FieldType type) {
+  return {sum_of({type}), compose([&](Composer&, Builder& builder) { return builder.constant(type, 1); })};
+}
+
+gpuprim_reduce_operation describe_reduce(Operation& operation, const Fold& fold, const Destination& out,
+                                         const Formula& empty) {
+  gpuprim_reduce_operation reduce{
+      .in = operation.input(fold.in), .op = fold.op.describe(operation), .init = operation.function(fold.init)};
+  if (empty) {
+    reduce.empty = operation.function(empty);
+  } else {
+    reduce.empty = fold.init ? reduce.init : operation.function(fold.op.identity());
+  }
+  reduce.out = operation.sink(out);
+  return reduce;
 }
 
 Formula add_offsets(Call& call, const Extent& extent, const Formula& lengths, const Operator& sum) {

@@ -13,6 +13,7 @@ class Operator {
 
   [[nodiscard]] bool is_builtin() const { return !builtins_.empty(); }
   [[nodiscard]] FieldTypes types() const { return formula_.types(); }
+  [[nodiscard]] const Formula& formula() const { return formula_; }
   // A custom operator has none, and gives zeros.
   [[nodiscard]] Formula identity() const;
 
@@ -30,7 +31,15 @@ struct Fold {
 };
 
 // `op` and `init` are the caller's texts, and may be null.
-Fold make_fold(const Array& in, const Array& out, const char* op, const char* init, const Arguments& arguments);
+Fold make_fold(const Operand& in, const Operand& out, const char* op, const char* init, const Arguments& arguments);
+
+Operator sum_of(const FieldTypes& types);
+// Counts items, in an integer type.
+Fold sum_of_ones(FieldType type);
+
+// The description of a reduction. By default an empty input gives `init`, else the operator's identity.
+gpuprim_reduce_operation describe_reduce(Operation& operation, const Fold& fold, const Destination& out,
+                                         const Formula& empty = {});
 
 // Adds the exclusive scan of i64 `lengths` from 0, with its total, and gives the temporary that holds it.
 Formula add_offsets(Call& call, const Extent& extent, const Formula& lengths, const Operator& sum);

@@ -133,7 +133,7 @@ Node Composer::read(const Column& column, Node index) {
 }
 
 template <class Item>
-Value Composer::replay(const Formula& formula, const Item& item) {
+Value Composer::replay(const Formula& formula, const Item& item, const Value* a, const Value* b) {
   std::vector<Node> made;
   made.reserve(formula.nodes.size());
   for (const gpuprim_node& node : formula.nodes) {
@@ -143,6 +143,10 @@ Value Composer::replay(const Formula& formula, const Item& item) {
       made.push_back(builder_.load(node.type, slot_of(formula.columns[node.value], false), made[node.args[0]]));
     } else if (node.opcode == GPUPRIM_NODE_PARAM) {
       made.push_back(param(node.type, formula.params[node.value], &formula.params[node.value]));
+    } else if (node.opcode == GPUPRIM_NODE_OPERAND_A && a != nullptr) {
+      made.push_back((*a)[static_cast<uint32_t>(node.value)]);
+    } else if (node.opcode == GPUPRIM_NODE_OPERAND_B && b != nullptr) {
+      made.push_back((*b)[static_cast<uint32_t>(node.value)]);
     } else {
       made.push_back(remake(builder_, node, made));
     }
@@ -164,6 +168,11 @@ Value Composer::lowered_items(const Formula& formula) {
 
 Value Composer::items_at(const Formula& formula, Node index) {
   return replay(formula, [&](const Column& column) { return read(column, index); });
+}
+
+Value Composer::apply(const Formula& formula, const Value& a, const Value& b) {
+  const auto item = [&](const Column& column) { return builder_.item(column.type, slot_of(column, true)); };
+  return replay(formula, item, &a, &b);
 }
 
 // Columns and params are numbered in the order of their first use, so equal code gives an equal formula.
@@ -191,6 +200,18 @@ Formula Composer::finish(const Value& results) const {
     }
   }
   return formula;
+}
+
+Formula joined(const Formula& first, const Formula& second) {
+  if (!first || !second) return first ? first : second;
+  Composer composer;
+  Value fields = composer.items(first);
+  fields.append(composer.items(second));
+  return composer.finish(fields);
+}
+
+Formula index_as(FieldType type) {
+  return compose([&](Composer&, Builder& builder) { return builder.cast(builder.index(), type); });
 }
 
 Formula converted(const Formula& formula, const FieldTypes& types, std::string_view name) {

@@ -58,6 +58,9 @@ class Composer {
   // The formula at any i64 `index`. Outside the array it reads no memory that it should not, but means nothing.
   Value items_at(const Formula& formula, Node index);
 
+  // A function of operands, on `a` and `b`.
+  Value apply(const Formula& formula, const Value& a, const Value& b = {});
+
   // The position in `column` of the item at `index`.
   Node position(const Column& column, Node index);
 
@@ -65,7 +68,7 @@ class Composer {
 
  private:
   template <class Item>
-  Value replay(const Formula& formula, const Item& item);
+  Value replay(const Formula& formula, const Item& item, const Value* a = nullptr, const Value* b = nullptr);
   Node read(const Column& column, Node index);
   uint32_t slot_of(const Column& column, bool itemwise);
   void check_room() const;
@@ -90,6 +93,12 @@ Formula compose(const Build& build) {
   Composer composer;
   return composer.finish(Value{build(composer, composer.builder())});
 }
+
+// The fields of `first`, and then those of `second`. Either may be absent.
+Formula joined(const Formula& first, const Formula& second);
+
+// The index, in an integer type.
+Formula index_as(FieldType type);
 
 // The formula with its results cast to `types`, which are those of the argument `name`.
 Formula converted(const Formula& formula, const FieldTypes& types, std::string_view name = "out");

@@ -1,6 +1,7 @@
 #include "api/outlet.hpp"
 
 #include <algorithm>
+#include <bit>
 
 namespace gpuprim {
 
@@ -17,6 +18,40 @@ gpuprim_outlet outlet(Operation& operation, const Destination& destination, cons
   return {.sink = operation.sink(destination, Access::update),
           .first = operation.function(first),
           .room = operation.function(count_of(room))};
+}
+
+void Results::add(const Operand& out, const Formula& items) {
+  if (out.array == nullptr) return;
+  require_writable(out.name, *out.array);
+  fields = joined(fields, converted(items, fields_of(out.array->type), out.name));
+  destination.append(out.array->items);
+}
+
+void Results::add_index(const Operand& out) { add(out, index_as(GPUPRIM_I64)); }
+
+Formula operand_fields(const FieldTypes& types, uint32_t first, uint32_t count) {
+  return compose([&](Composer&, Builder& builder) { return builder.operand_a(types).slice(first, count); });
+}
+
+void drop_unread_fields(Formula& in, std::initializer_list<Formula*> readers) {
+  const auto for_each_operand = [&](const auto& visit) {
+    for (Formula* reader : readers) {
+      for (gpuprim_node& node : reader->nodes) {
+        if (node.opcode == GPUPRIM_NODE_OPERAND_A || node.opcode == GPUPRIM_NODE_OPERAND_B) visit(node.value);
+      }
+    }
+  };
+  uint32_t read = 0;
+  for_each_operand([&](uint64_t field) { read |= 1U << field; });
+  for_each_operand([&](uint64_t& field) { field = std::popcount(read & ((1U << field) - 1)); });
+  in = compose([&](Composer& composer, Builder& builder) {
+    const Value fields = composer.items(in);
+    Value kept;
+    for (uint32_t field = 0; field < fields.size(); ++field) {
+      if ((read >> field & 1U) != 0) kept.push_back(fields[field]);
+    }
+    return kept.empty() ? Value{builder.zero(GPUPRIM_U8)} : kept;
+  });
 }
 
 void require_counts(std::string_view name, const Array& counts, uint64_t most) {

@@ -72,4 +72,10 @@ Node Scope::literal(Builder& builder, FieldType type, uint64_t bits) {
   return literals_are_params_ ? composer_.param(type, bits) : builder.constant(type, bits);
 }
 
+Formula relation(std::string_view name, const char* text, const FieldTypes& types, const Arguments& arguments) {
+  Scope scope(arguments);
+  scope.bind_operands(types);
+  return scope.compose_as(name, text, {GPUPRIM_BOOL});
+}
+
 }  // namespace gpuprim

@@ -63,4 +63,7 @@ class Scope : private expression::Scope {
   bool literals_are_params_ = false;
 };
 
+// The caller's `text`, the argument `name`, as a bool of two operands a and b.
+Formula relation(std::string_view name, const char* text, const FieldTypes& types, const Arguments& arguments);
+
 }  // namespace gpuprim

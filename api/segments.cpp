@@ -47,15 +47,11 @@ Node fault_if(Builder& builder, Node condition, uint32_t cause, std::optional<No
 Formula same_run(const Array& keys, const char* equal, const Arguments& arguments) {
   require_numbers("keys", keys);
   const FieldTypes types = fields_of(keys.type);
-  if (equal == nullptr) {
-    return compose([&](Composer&, Builder& builder) {
-      const Value a = builder.operand_a(types);
-      return expression::equivalent(builder, a, builder.operand_b(types));
-    });
-  }
-  Scope scope(arguments);
-  scope.bind_operands(types);
-  return scope.compose_as("equal", equal, {GPUPRIM_BOOL});
+  if (equal != nullptr) return relation("equal", equal, types, arguments);
+  return compose([&](Composer&, Builder& builder) {
+    const Value a = builder.operand_a(types);
+    return expression::equivalent(builder, a, builder.operand_b(types));
+  });
 }
 
 std::vector<Operand> operands_of(const Segments* segments) {
@@ -152,7 +148,7 @@ void Cuts::cut_ranges(const Segments& segments) {
     const Node begin = clamped(composer, segments.starts, items_);
     return builder.max(builder.subtract(clamped(composer, segments.ends, items_), begin), builder.i64(0));
   });
-  offset_ = add_offsets(call_, segments_, lengths, Operator({GPUPRIM_BUILTIN_SUM}, {GPUPRIM_I64}));
+  offset_ = add_offsets(call_, segments_, lengths, sum_of({GPUPRIM_I64}));
 }
 
 void Cuts::cut_runs(const Segments& segments, bool has_room) {
@@ -167,11 +163,10 @@ void Cuts::cut_runs(const Segments& segments, bool has_room) {
                       const Node fitting = count_of(composer, room);
                       return builder.add(fitting, builder.min(fitting, builder.i64(1)));
                     })};
-  const Formula start = compose([&](Composer&, Builder& builder) { return builder.cast(builder.index(), type); });
   call_.add(GPUPRIM_OPERATION_COMPACT, items_, [&](Operation& operation) {
     return gpuprim_compact_operation{.in = operation.input(segments.keys.items),
                                      .same = operation.function(segments.same),
-                                     .result = operation.function(start),
+                                     .result = operation.function(index_as(type)),
                                      .outlets = {outlet(operation, Destination(starts), kept)},
                                      .counts = operation.sink(Destination(run_count)),
                                      .way_count = 1,
@@ -183,14 +178,34 @@ void Cuts::cut_runs(const Segments& segments, bool has_room) {
     return builder.min(found, count_of(composer, room));
   });
   offset_ = compose([&](Composer& composer, Builder& builder) {
-    const Node is_a_run = builder.less(builder.index(), runs(composer));
+    const Node found = runs(composer);
+    const Node is_kept = builder.less(builder.index(), builder.min(found, count_of(composer, kept)));
     const Node offset = builder.cast(composer.items(starts)[0], GPUPRIM_I64);
-    return builder.select(is_a_run, offset, count_of(composer, items_));
+    return builder.select(is_kept, offset, count_of(composer, items_));
   });
   if (!has_room) return;
   fault_ = compose([&](Composer& composer, Builder& builder) {
     const Node found = runs(composer);
     return fault_if(builder, builder.less(count_of(composer, room), found), GPUPRIM_CAUSE_OUTPUT_TOO_SMALL);
+  });
+}
+
+void Cuts::add_ranks(const Formula& ranks) const {
+  const FieldType type = ranks.types()[0];
+  if (!begin_) {
+    const Formula rank =
+        compose([&](Composer&, Builder& builder) { return builder.cast(builder.operand_a(GPUPRIM_I64, 1), type); });
+    return add(GPUPRIM_OPERATION_EXPAND, [&](Operation& operation) {
+      return gpuprim_expand_operation{.result = operation.function(rank), .out = operation.sink(Destination(ranks))};
+    });
+  }
+  const Fold ones = sum_of_ones(type);
+  add(GPUPRIM_OPERATION_SEGMENT_SCAN, [&](Operation& operation) {
+    return gpuprim_scan_operation{.in = operation.input(ones.in),
+                                  .op = ones.op.describe(operation),
+                                  .init = operation.function(ones.op.identity()),
+                                  .out = operation.sink(Destination(ranks)),
+                                  .exclusive = 1};
   });
 }
 

@@ -57,6 +57,11 @@ class Cuts {
   // The index of a segment's first item, as an i64 function of the segment's index.
   [[nodiscard]] const Formula& begin() const { return begin_ ? begin_ : offset_; }
 
+  void set_fault(Formula fault) { fault_ = std::move(fault); }
+
+  // Writes each item's place in its segment to `ranks`, one writable integer.
+  void add_ranks(const Formula& ranks) const;
+
   // Call::add, for an operation that has segments.
   template <class Describe>
   void add(uint32_t code, const Describe& describe) const {
@@ -81,6 +86,15 @@ class Cuts {
   Formula fault_;
   uint64_t row_length_ = 0;
 };
+
+// Adds an operation with a result for each item, whose description already takes care of runs. `segments` may be null.
+template <class Describe>
+void add_itemwise(Call& call, const Segments* segments, const Extent& items, uint32_t plain_code, uint32_t segment_code,
+                  const Describe& describe) {
+  if (segments == nullptr) return call.add(plain_code, items, describe);
+  if (segments->are_runs()) return call.add(plain_code, items_within(*segments, items), describe);
+  Cuts(call, *segments, items).add(segment_code, describe);
+}
 
 // The `fault` of plugin.h: `cause` where `condition` holds, else `otherwise`.
 Node fault_if(Builder& builder, Node condition, uint32_t cause, std::optional<Node> otherwise = std::nullopt);
