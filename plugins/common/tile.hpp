@@ -37,6 +37,24 @@ struct Tile {
     return {plan.tuning().map, bytes, side_by_side ? vector_bytes / widest : 1};
   }
 
+  // The most items that an access of `bytes` moves.
+  static uint32_t run_of(const Fields& item, uint32_t bytes = vector_bytes) {
+    const auto types = item.types();
+    return std::any_of(types.begin(), types.end(), is_opaque) ? 1 : std::min(bytes / item.widest(), vector_bytes);
+  }
+
+  // Shrinks it until shared memory holds so many bytes for each item and for each warp.
+  void fit(const Capabilities& device, uint32_t item_bytes, uint32_t warp_bytes) {
+    constexpr uint32_t small_variables = 256;
+    while (items() * item_bytes + threads / device.lanes * warp_bytes + small_variables > device.shared_bytes) {
+      if (rows > 1) {
+        --rows;
+      } else {
+        (run > 1 ? run : threads) /= 2;
+      }
+    }
+  }
+
   [[nodiscard]] uint32_t items() const { return threads * run * rows; }
   [[nodiscard]] uint64_t count_for(uint64_t length) const { return ceil_div(length, items()); }
 

@@ -18,6 +18,7 @@ inline gpu::Tuning tuning_for(int compute_capability) {
       .compact = {256, 32, 128, 4},
       .reduce_runs = {256, 16, 64, 4},
       .segments = {256, 16, 64, 4},
+      .segment_blocks = 4,
       .merge = {256, 17, 68, 4},
       .search = {512, 8, 32, 2},
       .histogram = {1024, 32, 64, 1},

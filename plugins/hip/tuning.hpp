@@ -32,6 +32,7 @@ inline gpu::Tuning tuning_for(uint32_t lanes) {
           .compact = {256, 16, 64, 2},
           .reduce_runs = {256, 16, 64, 2},
           .segments = {256, 16, 64, 2},
+          .segment_blocks = 4,
           .merge = {256, 11, 44, 2},
           .search = {256, 8, 32, 2},
           .histogram = {512, 32, 64, 1},

@@ -1,7 +1,7 @@
 // Out[i] = Combine(In(i), In(i - 1)), or with `right`, In(i + 1); Edge(In(i)) where there is no such neighbour.
 #pragma once
 
-#include "plugins/simt/tile.cuh"
+#include "plugins/simt/tile_edges.cuh"
 
 namespace gpuprim::simt {
 
@@ -11,16 +11,8 @@ using Item = In::Item;
 constexpr u32 outer = right ? run - 1 : 0;
 constexpr u64 step = right ? 1 : ~0ULL;
 
-// The neighbour that lies outside the tile. Before the first item, the index wraps past any count.
-GPUPRIM_DEVICE u64 edge_index(u64 tile) { return (right ? (tile + 1) * tile_items - 1 : tile * tile_items) + step; }
-
-// In place, tiles overwrite each other's neighbours, so those are set aside first.
 GPUPRIM_DEVICE void save_edges(const AdjacentArguments& arguments, const Bindings& bound, NoShared&) {
-  const u64 count = item_count(bound);
-  for (u64 tile = u64{blockIdx.x} * threads + thread_index(); tile * tile_items < count;
-       tile += u64{gridDim.x} * threads) {
-    if (edge_index(tile) < count) global<Item>(arguments.edges)[tile] = In::at(bound, edge_index(tile));
-  }
+  TileEdges<right>::save(bound, arguments.edges);
 }
 
 GPUPRIM_DEVICE void adjacent_difference(const AdjacentArguments& arguments, const Bindings& bound, NoShared&) {
@@ -33,7 +25,7 @@ GPUPRIM_DEVICE void adjacent_difference(const AdjacentArguments& arguments, cons
 #pragma unroll
     for (u32 row = 0; row < rows; ++row) {
       const u64 neighbour = share.index(row, outer) + step;
-      const bool saved = in_place && row == (right ? rows - 1 : 0) && neighbour == edge_index(tile);
+      const bool saved = in_place && row == (right ? rows - 1 : 0) && neighbour == TileEdges<right>::index(tile);
       if (neighbour < count) outside[row] = saved ? global<Item>(arguments.edges)[tile] : In::at(bound, neighbour);
     }
     if (in_place) __syncthreads();

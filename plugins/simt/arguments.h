@@ -24,12 +24,29 @@ struct ReduceArguments {
   u64 max_blocks;
 };
 
-// With 0 for `next_tile`, there is only one tile.
+// The next two start alike, for the tiles' prefixes. With 0 for `next_tile`, there is only one tile.
 struct ScanArguments {
   u64 next_tile;
   u64 tile_posts;
   u64 group_posts;
   u64 writes_total;
+};
+
+struct CompactArguments {
+  u64 next_tile;
+  u64 tile_posts;
+  u64 group_posts;
+  u64 status;
+  u64 edges;  // in place: for each tile, the item before it
+};
+
+// The first three have an element for each stretch.
+struct WalkArguments {
+  u64 tails;     // the fold of the items of the segment that goes on in the next stretch; or a neighbour, in place
+  u64 openings;  // the fold of the items of a segment that began in an earlier stretch, and ends in this one
+  u64 closers;   // two words: that segment, or all bits; and twice its first stretch, plus 1 if it has such items
+  u64 max_blocks;
+  u64 status;
 };
 
 }  // namespace gpuprim::simt

@@ -33,6 +33,9 @@ GPUPRIM_DEVICE u64 item_count(const Bindings& bound) {
 // The lowest lane of a mask; `lanes` if it is empty.
 GPUPRIM_DEVICE u32 first_lane(device::lane_mask mask) { return device::count_lanes(~mask & (mask - 1)); }
 
+// The highest lane of a mask that is not empty.
+GPUPRIM_DEVICE u32 last_lane(device::lane_mask mask) { return bit_width(mask) - 1; }
+
 #ifndef GPUPRIM_HAS_WARP_ARITHMETIC
 GPUPRIM_DEVICE u32 warp_sum(u32 value) {
   return device::warp_reduce(value, [](u32 a, u32 b) { return a + b; });

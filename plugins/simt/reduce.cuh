@@ -41,7 +41,7 @@ GPUPRIM_DEVICE Item fold_warps(Item own, u32 busy_warps, Fold fold, ReduceShared
 }
 
 GPUPRIM_DEVICE void store_result(const Bindings& bound, u64 count, const Item& total) {
-  Out::store(bound, 0, count == 0 ? Empty::at(bound, 0) : Total::of_init(bound).before(total, Fold{bound}));
+  Out::store(bound, 0, count == 0 ? Empty::at(bound, 0) : Fold{bound}.after_init(total));
 }
 
 // A launch of one block gives the result itself.

@@ -1,22 +1,24 @@
-// The fold of all earlier tiles, found within one launch.
+// The fold of all earlier tiles, found within one launch. `Operator` folds two summaries, and has their `start()`.
 //
 // Tiles form groups of one warp's width. A tile posts only its own total, and scans the totals of its group. The last
 // tile of a group posts the group's total, and later the fold of all groups up to it. Groups are always folded one by
 // one from the left, so the result does not depend on which posts a tile happens to see, and no tile waits on a chain.
 #pragma once
 
-#include "plugins/simt/fold.cuh"
+#include "plugins/simt/partial.cuh"
+#include "plugins/simt/tile.cuh"
 
 namespace gpuprim::simt {
 
 enum class Posted : u32 { nothing, total, running_total };
 
-// An item and what it stands for. In memory every word carries the mark beside 32 bits of the item, so no fence is
+// A summary and what it stands for. In memory every word carries the mark beside 32 bits of the summary, so no fence is
 // needed: a post is whole when its marks agree.
+template <class Summary>
 struct Post {
-  static constexpr u32 words = (sizeof(Item) + 3) / 4;
+  static constexpr u32 words = (sizeof(Summary) + 3) / 4;
 
-  Item value;
+  Summary value;
   Posted mark;
 
   GPUPRIM_DEVICE void write(u64 posts, u64 index) const {
@@ -41,36 +43,40 @@ struct Post {
     memcpy(&post.value, bits, sizeof post.value);
     return post;
   }
+
+  // Lane k reads the post of the group k + 1 before `group`.
+  GPUPRIM_DEVICE static Post read_earlier_group(u64 group_posts, u64 group) {
+    return lane_index() < group ? read(group_posts, group - 1 - lane_index()) : Post{};
+  }
 };
 
-// Lane k reads the post of the group k + 1 before `group`.
-GPUPRIM_DEVICE Post read_earlier_group(u64 group_posts, u64 group) {
-  return lane_index() < group ? Post::read(group_posts, group - 1 - lane_index()) : Post{};
-}
-
-// The fold of Init and the groups before `group`. `post` is a first reading of them.
-GPUPRIM_DEVICE Total fold_earlier_groups(u64 group_posts, u64 group, Post post, Fold fold) {
-  if (group == 0) return Total::of_init(fold.bound);
+// The fold of the start and the groups before `group`. `post` is a first reading of them.
+template <class Summary, class Operator>
+GPUPRIM_DEVICE Partial<Summary> fold_earlier_groups(u64 group_posts, u64 group, Post<Summary> post, Operator fold) {
+  if (group == 0) return fold.start();
   u32 nearest;
-  for (;; post = read_earlier_group(group_posts, group)) {
+  for (;; post = Post<Summary>::read_earlier_group(group_posts, group)) {
     const device::lane_mask running = device::ballot(post.mark == Posted::running_total);
     const device::lane_mask missing = device::ballot(post.mark == Posted::nothing);
     nearest = first_lane(running);
     if (running != 0 && nearest < first_lane(missing)) break;
     pause();
   }
-  Item total = device::shuffle(post.value, nearest);
+  Summary total = device::shuffle(post.value, nearest);
   while (nearest-- > 0) total = fold(total, device::shuffle(post.value, nearest));
   return {total, true};
 }
 
 // Called by one whole warp. Earlier tiles must have been started.
-GPUPRIM_DEVICE Total tile_prefix(u64 tile_posts, u64 group_posts, u64 tile, const Item& tile_total, Fold fold) {
+template <class Summary, class Operator>
+GPUPRIM_DEVICE Partial<Summary> tile_prefix(u64 tile_posts, u64 group_posts, u64 tile, const Summary& tile_total,
+                                            Operator fold) {
+  using Post = simt::Post<Summary>;
   const u64 group = tile / lanes;
   const u32 place = tile % lanes;
   const bool closes_group = place == lanes - 1 && lane_index() == lanes - 1;
   if (lane_index() == 0) Post{tile_total, Posted::total}.write(tile_posts, tile);
-  const Post earlier_group = read_earlier_group(group_posts, group);
+  const Post earlier_group = Post::read_earlier_group(group_posts, group);
 
   Post post{tile_total, lane_index() < place ? Posted::nothing : Posted::total};
   for (;;) {
@@ -78,13 +84,72 @@ GPUPRIM_DEVICE Total tile_prefix(u64 tile_posts, u64 group_posts, u64 tile, cons
     if (device::ballot(post.mark == Posted::nothing) == 0) break;
     pause();
   }
-  const Item within_group = device::warp_inclusive_scan(post.value, fold);
+  const Summary within_group = device::warp_inclusive_scan(post.value, fold);
   if (closes_group && group != 0) Post{within_group, Posted::total}.write(group_posts, group);
 
-  Total prefix = fold_earlier_groups(group_posts, group, earlier_group, fold);
+  Partial<Summary> prefix = fold_earlier_groups(group_posts, group, earlier_group, fold);
   if (closes_group) Post{prefix.before(within_group, fold), Posted::running_total}.write(group_posts, group);
   if (place != 0) prefix.add(device::shuffle(within_group, place - 1), fold);
   return prefix;
 }
+
+// Keeps memory busy while tiles wait for each other. What is fetched much further ahead is evicted before its use.
+template <class Source>
+GPUPRIM_DEVICE void prefetch_later_tile(const Bindings& bound, u64 tile, u64 count) {
+  const u64 later = tile + gridDim.x * 3 / 8;
+  if (lane_index() == 0 && (later + 1) * tile_items <= count) {
+    Source::prefetch(bound, later * tile_items + warp_index() * warp_items, warp_items);
+  }
+}
+
+// It lives in shared memory.
+template <class Summary>
+class TilesInOrder {
+ public:
+  // For each of the block's tiles of `count` items, `begin(tile)` gives the warp's summary, and then `end(tile, prefix)`
+  // gets the fold of all that comes before the warp.
+  template <class Arguments, class Operator, class Begin, class End>
+  GPUPRIM_DEVICE void for_each(const Arguments& arguments, u64 count, Operator fold, Begin begin, End end) {
+    if (thread_index() == 0) tile_ = take_tile(arguments.next_tile, 0);
+    __syncthreads();
+    for (u64 tile = tile_; tile * tile_items < count; tile = tile_) {
+      const Summary warp_total = begin(tile);
+      if (lane_index() == 0) warp_totals_[warp_index()] = warp_total;
+      __syncthreads();
+
+      if (warp_index() == 0) find_warp_prefixes(arguments, tile, fold);
+      __syncthreads();
+
+      u32 next_tile = 0;
+      if (thread_index() == 0) next_tile = take_tile(arguments.next_tile, 1);
+      end(tile, warp_prefixes_[warp_index()]);
+      if (thread_index() == 0) tile_ = next_tile;
+      __syncthreads();
+    }
+  }
+
+ private:
+  // Tiles are handed out in order, so that a tile only ever waits for blocks that are running.
+  // Unlike an add, an increment with a limit is not shared out in the warp, which would wait for the result at once.
+  GPUPRIM_DEVICE static u32 take_tile(u64 next_tile, u32 only_tile) {
+    return next_tile == 0 ? only_tile : atomicInc(global<u32>(next_tile), ~0U - 1);
+  }
+
+  template <class Arguments, class Operator>
+  GPUPRIM_DEVICE void find_warp_prefixes(const Arguments& arguments, u64 tile, Operator fold) {
+    const Summary running = device::warp_inclusive_scan<warps>(warp_totals_[lane_index() % warps], fold);
+    const Summary tile_total = device::shuffle(running, warps - 1);
+    const Summary earlier_warps = device::shuffle_up(running, 1);
+    Partial<Summary> prefix = arguments.next_tile == 0
+                                  ? fold.start()
+                                  : tile_prefix(arguments.tile_posts, arguments.group_posts, tile, tile_total, fold);
+    if (lane_index() != 0) prefix.add(earlier_warps, fold);
+    if (lane_index() < warps) warp_prefixes_[lane_index()] = prefix;
+  }
+
+  Summary warp_totals_[warps];
+  Partial<Summary> warp_prefixes_[warps];
+  u32 tile_;
+};
 
 }  // namespace gpuprim::simt

@@ -37,6 +37,12 @@ u32 first_lane(bool vote) {
   return LaneMask(votes) == LaneMask(0u) ? lanes : subgroupBallotFindLSB(votes);
 }
 
+// The highest lane up to this one whose vote is true; `lanes` if there is none.
+u32 last_lane_through(bool vote) {
+  const uvec4 votes = subgroupBallot(vote) & gl_SubgroupLeMask;
+  return LaneMask(votes) == LaneMask(0u) ? lanes : subgroupBallotFindMSB(votes);
+}
+
 // Orders the shared-memory accesses of a warp's lanes.
 void warp_sync() {
   controlBarrier(gl_ScopeSubgroup, gl_ScopeSubgroup, gl_StorageSemanticsShared, gl_SemanticsAcquireRelease);

@@ -3,6 +3,8 @@
 #include "plugins/vulkan/shaders/fold.glsl"
 #include "plugins/vulkan/shaders/tile.glsl"
 
+shared Item warp_totals[warps];
+
 // The items that each warp folds: whole tiles, for at most `max_blocks` blocks.
 u64 stretch_of(u64 count) { return max(ceil_div(count, arguments.max_blocks * tile_items), 1ul) * warp_items; }
 
@@ -38,11 +40,13 @@ void fold_items(Share share, inout Total total) {
 Item fold_warps(Item own, u32 busy_warps) {
   if (lane_index() == 0u) warp_totals[warp_index()] = own;
   barrier();
-  return fold_warp_totals(thread_index() == 0u ? busy_warps : 0u).value;
+  Item total = warp_totals[0];
+  for (u32 warp = 1u; warp < (thread_index() == 0u ? busy_warps : 0u); ++warp) total = fold(total, warp_totals[warp]);
+  return total;
 }
 
 void store_result(u64 count, Item total) {
-  Out_store(0ul, 0u, choose(count == 0ul, Empty_at(0ul, 0u), followed_by(total_of_init(), total)));
+  Out_store(0ul, 0u, choose(count == 0ul, Empty_at(0ul, 0u), after_init(total)));
 }
 
 // A launch of one block gives the result itself.

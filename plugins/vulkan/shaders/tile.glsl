@@ -1,5 +1,7 @@
 // The tile of the streaming kernels. A thread holds `rows` runs of `run` items. The runs of a warp's lanes lie side by
 // side, its rows one after another, and so do the warps of a block. The layout is the same at any alignment.
+#ifndef GPUPRIM_TILE_GLSL
+#define GPUPRIM_TILE_GLSL
 
 const u32 row_items = lanes * run;
 const u32 warp_items = rows * row_items;
@@ -53,3 +55,4 @@ bool has(Share share, u32 row, u32 k) { return i32(offset_of(row, k)) < share.le
   FOR_EACH_ITEM(row, k) {                                                                                 \
     if (has(share, row, k)) Sink##_store(share.first, offset_of(row, k), items[row][k]);                  \
   }
+#endif

@@ -6,7 +6,23 @@
 //
 // No wait is longer than `patience` polls. After that a block makes the missing post itself, with the same folds as the
 // tile that owes it, so a post has the same bits whoever makes it.
-#include "plugins/vulkan/shaders/fold.glsl"
+//
+// It follows the definitions of `Summary`, a struct of SUMMARY_WORDS words with shuffles; of `join`, which folds two;
+// and of `first_summary()`, which comes before all tiles if `has_first_summary`.
+GPUPRIM_DEFINE_SUBGROUP_FOLDS(summary, Summary, join)
+
+// The fold of some summaries, perhaps of none.
+struct Prefix {
+  Summary value;
+  bool present;
+};
+
+Summary followed_by(Prefix prefix, Summary later) { return choose(prefix.present, join(prefix.value, later), later); }
+void add(inout Prefix prefix, Summary later) { prefix = Prefix(followed_by(prefix, later), true); }
+Prefix first_prefix() { return Prefix(first_summary(), has_first_summary); }
+
+// The kernel defines it: the summary of this warp's items in a full tile, with the bits that the tile's owner gets.
+Summary summarise_again(u32 tile);
 
 // What a post stands for.
 const u32 posted_nothing = 0u;
@@ -16,14 +32,14 @@ const u32 posted_running_total = 2u;
 // In memory every word carries the mark above 16 bits of the item, so no fence and no 64-bit atomic is needed: a post
 // is whole when its marks agree.
 struct Post {
-  Item value;
+  Summary value;
   u32 mark;
 };
 
-const u32 post_words = 2u * ((In_BYTES + 3u) / 4u);
+const u32 post_words = 2u * SUMMARY_WORDS;
 
 // A post may be made several times, and a late total must not replace a running total.
-void write_post(u64 posts, u32 index, Item value, u32 mark) {
+void write_post(u64 posts, u32 index, Summary value, u32 mark) {
   U32s words = U32s(posts + u64(index) * (4u * post_words));
   [[unroll]] for (u32 w = 0u; w < post_words; ++w) {
     atomicMax(words.at[w], mark << 16 | (value.words[w / 2u] >> w % 2u * 16u & 0xFFFFu));
@@ -32,7 +48,7 @@ void write_post(u64 posts, u32 index, Item value, u32 mark) {
 
 Post read_post(u64 posts, u32 index) {
   const u64 address = posts + u64(index) * (4u * post_words);
-  Post post = Post(ZERO(Item), 0xFFFFu);
+  Post post = Post(ZERO(Summary), 0xFFFFu);
   [[unroll]] for (u32 w = 0u; w < post_words; ++w) {
     const u32 word = load_relaxed(address + 4u * w);
     post.value.words[w / 2u] |= (word & 0xFFFFu) << w % 2u * 16u;
@@ -43,12 +59,12 @@ Post read_post(u64 posts, u32 index) {
 
 // Lane k reads the post of the group k + 1 before `group`. Before the first group there is nothing to miss.
 Post read_earlier_group(u32 group) {
-  if (lane_index() >= group) return Post(ZERO(Item), posted_total);
+  if (lane_index() >= group) return Post(ZERO(Summary), posted_total);
   return read_post(arguments.group_posts, group - 1u - lane_index());
 }
 
 // Reads the totals of the first `count` tiles of a group, a lane each. Gives the first that is missing, or `lanes`.
-u32 await_tiles(u32 group, u32 count, inout Item total) {
+u32 await_tiles(u32 group, u32 count, inout Summary total) {
   bool lacks = lane_index() < count;
   u32 missing = 0u;
   for (u32 poll = 0u; poll < patience && missing != lanes; ++poll) {
@@ -64,8 +80,8 @@ u32 await_tiles(u32 group, u32 count, inout Item total) {
 
 // Folds Init and the groups before `group`, of which `post` is a first reading. Gives `group`, or if it cannot, an
 // earlier group that has yet to be closed.
-u32 await_groups(u32 group, Post post, out Total prefix) {
-  prefix = total_of_init();
+u32 await_groups(u32 group, Post post, out Prefix prefix) {
+  prefix = first_prefix();
   if (group == 0u) return group;
   u32 nearest;
   for (u32 poll = 1u;; ++poll) {
@@ -75,8 +91,8 @@ u32 await_groups(u32 group, Post post, out Total prefix) {
     if (poll >= patience) return group - min(missing + 1u, min(group, lanes));
     post = read_earlier_group(group);
   }
-  prefix = Total(gpuprim_shuffle(post.value, nearest), true);
-  while (nearest-- > 0u) prefix.value = fold(prefix.value, gpuprim_shuffle(post.value, nearest));
+  prefix = Prefix(gpuprim_shuffle(post.value, nearest), true);
+  while (nearest-- > 0u) prefix.value = join(prefix.value, gpuprim_shuffle(post.value, nearest));
   return group;
 }
 
@@ -84,7 +100,7 @@ const u32 no_tile = ~0u;
 
 // Called by one whole warp. Finds the prefix and gives no_tile, or gives an earlier tile whose total must be posted
 // before the next try. Each turn of the loop closes a group or moves to an earlier one.
-u32 try_tile_prefix(u32 tile, Item tile_total, out Total prefix) {
+u32 try_tile_prefix(u32 tile, Summary tile_total, out Prefix prefix) {
   const u32 own_group = tile / lanes;
   const u32 place = tile % lanes;
   for (u32 group = own_group;;) {
@@ -92,10 +108,10 @@ u32 try_tile_prefix(u32 tile, Item tile_total, out Total prefix) {
     const bool closes = lane_index() == lanes - 1u && (helps || (place == lanes - 1u && WITHHOLDS_POSTS == 0));
     const Post earlier_group = read_earlier_group(group);
 
-    Item total = tile_total;
+    Summary total = tile_total;
     const u32 missing = await_tiles(group, helps ? lanes : place, total);
     if (missing != lanes) return group * lanes + missing;
-    const Item within_group = warp_inclusive_scan(total);
+    const Summary within_group = summary_inclusive_scan(total);
     if (closes && group != 0u) write_post(arguments.group_posts, group, within_group, posted_total);
 
     const u32 open_group = await_groups(group, earlier_group, prefix);
@@ -105,7 +121,7 @@ u32 try_tile_prefix(u32 tile, Item tile_total, out Total prefix) {
     }
     if (closes) write_post(arguments.group_posts, group, followed_by(prefix, within_group), posted_running_total);
     if (!helps) {
-      const Item earlier_tiles = gpuprim_shuffle(within_group, (place - 1u) % lanes);
+      const Summary earlier_tiles = gpuprim_shuffle(within_group, (place - 1u) % lanes);
       if (place != 0u) add(prefix, earlier_tiles);
       return no_tile;
     }
@@ -113,3 +129,64 @@ u32 try_tile_prefix(u32 tile, Item tile_total, out Total prefix) {
     group = own_group;
   }
 }
+
+shared Summary warp_summaries[warps];
+shared Summary tile_prefix;
+shared u32 missing_tile;
+shared u32 taken_tile;
+
+// The fold of the summaries of the first `count` warps, one at least. There may be more warps than lanes.
+Summary fold_warp_summaries(u32 count) {
+  Summary total = warp_summaries[0];
+  for (u32 warp = 1u; warp < count; ++warp) total = join(total, warp_summaries[warp]);
+  return total;
+}
+
+// The block must pass a barrier before `warp_summaries` is used again.
+void post_total_of(u32 tile) {
+  const Summary own = summarise_again(tile);
+  if (lane_index() == 0u) warp_summaries[warp_index()] = own;
+  barrier();
+  if (thread_index() == 0u) write_post(arguments.tile_posts, tile, fold_warp_summaries(warps), posted_total);
+}
+
+// The whole block calls it. Gives the fold of all that comes before this warp, whose summary is `own`.
+Prefix find_warp_prefix(u32 tile, Summary own) {
+  if (lane_index() == 0u) warp_summaries[warp_index()] = own;
+  barrier();
+  const bool looks_back = warp_index() == 0u && tile != 0u;
+  // The first warp has no earlier ones, and needs the tile's total instead.
+  const Summary warps_total = fold_warp_summaries(warp_index() == 0u ? warps : warp_index());
+  if (thread_index() == 0u && arguments.next_tile != 0ul && WITHHOLDS_POSTS == 0) {
+    write_post(arguments.tile_posts, tile, warps_total, posted_total);
+  }
+  Prefix prefix = first_prefix();
+  while (tile != 0u) {
+    if (looks_back) {
+      const u32 missing = try_tile_prefix(tile, warps_total, prefix);
+      if (lane_index() == 0u) {
+        missing_tile = missing;
+        tile_prefix = prefix.value;
+      }
+    }
+    barrier();
+    const u32 missing = missing_tile;
+    prefix = Prefix(tile_prefix, true);
+    if (missing == no_tile) break;
+    post_total_of(missing);
+    memory_barrier();
+  }
+  if (warp_index() != 0u) add(prefix, warps_total);
+  return prefix;
+}
+
+u32 take_tile() {
+  if (thread_index() == 0u) taken_tile = arguments.next_tile == 0ul ? 0u : atomicAdd(U32s(arguments.next_tile).at[0], 1u);
+  barrier();
+  return taken_tile;
+}
+
+// Tiles are handed out in order, so that a tile only ever looks back at blocks that have started. A block takes no more
+// than its part of them, as a software device limits the turns of its loops. The body calls take_tile().
+#define FOR_EACH_TURN(count) \
+  for (u32 turn = block_index(), turns = u32(ceil_div(count, u64(tile_items))); turn < turns; turn += block_count())

@@ -1,0 +1,127 @@
+// The operations in which each warp walks one stretch of the segments, as plugins/simt/stretch.cuh describes.
+#include "plugins/common/tile.hpp"
+#include "plugins/simt/arguments.h"
+
+namespace gpuprim::gpu {
+
+namespace {
+
+class Walks {
+ public:
+  // An item takes `register_bytes`, and `kept_bytes` of shared memory.
+  // The tile decides how floats are grouped, so it follows from the types and the form of the segments alone.
+  Walks(Plan& plan, uint32_t run, uint32_t register_bytes, uint32_t kept_bytes, bool labels_segments = false)
+      : plan_(plan), tile_(plan.tuning().segments, register_bytes, run), labels_segments_(labels_segments) {
+    const Capabilities& device = plan.capabilities();
+    const bool may_overlap = plugin::is_present(plan.segments().begin);
+    const uint32_t label_bytes = labels_segments || may_overlap ? 8 : 0;
+    if (label_bytes != 0) tile_ = Tile(plan.tuning().segments, std::max(register_bytes, label_bytes), run);
+    tile_.fit(device, static_cast<uint32_t>(round_up(kept_bytes, 4)) + label_bytes + 1, 16);
+
+    // Ranges may hold an item many times. Lengths that memory cannot hold need no more blocks than the largest do.
+    constexpr uint64_t longest = uint64_t{1} << 40U;
+    const uint64_t segments = std::min(plan.segments().length, longest);
+    const uint64_t items = std::min(plan.length(), longest);
+    const uint64_t tiles = tile_.count_for(items + segments);
+    constexpr uint64_t tile_turns = 512;
+    arguments_.max_blocks =
+        std::max<uint64_t>(uint64_t{plan.tuning().segment_blocks} * device.multiprocessors,
+                           std::min<uint64_t>(plan.fewest_blocks(tiles, tile_turns), device.max_blocks));
+    blocks_ = std::min<uint64_t>(arguments_.max_blocks,
+                                 may_overlap ? std::min<uint64_t>(segments, arguments_.max_blocks) * tiles : tiles);
+    if (segments == 0) blocks_ = 0;
+    arguments_.status = plan.call().status.address;
+  }
+
+  [[nodiscard]] Specialisation specialise(std::string_view file, std::initializer_list<std::string_view> names) const {
+    Specialisation kernels = tile_.specialise(plan_, file);
+    kernels.takes<simt::WalkArguments>("WalkArguments");
+    kernels.constant("labels_segments", labels_segments_ ? 1 : 0);
+    for (const std::string_view name : names) kernels.kernel(name, tile_.threads);
+    return kernels;
+  }
+
+  // Scratch with so many bytes for each stretch.
+  void take(simt::u64 simt::WalkArguments::* list, uint32_t bytes) {
+    arguments_.*list = plan_.scratch(blocks_ * (tile_.threads / plan_.capabilities().lanes) * bytes);
+  }
+
+  void launch(const Kernel& kernel) const { plan_.launch(kernel, blocks_, arguments_); }
+
+ private:
+  Plan& plan_;
+  Tile tile_;
+  bool labels_segments_;
+  uint64_t blocks_;
+  simt::WalkArguments arguments_{};
+};
+
+}  // namespace
+
+void plan_segment_reduce(Plan& plan, const gpuprim_reduce_operation& reduce) {
+  const Fields item(reduce.in);
+  Walks walks(plan, Tile::run_of(item, plan.tuning().reduce_run_bytes), item.register_bytes(), item.size());
+  Specialisation kernels = walks.specialise("segment_reduce", {"segment_reduce", "close_segments"});
+  kernels.source("In", reduce.in);
+  kernels.function("Op", reduce.op.function, item);
+  kernels.source("Init", reduce.init, item);
+  kernels.function("Finish", reduce.finish, item);
+  kernels.source("Empty", reduce.empty);
+  kernels.sink("Out", reduce.out, Fields(reduce.empty));
+  const Program& program = plan.program(kernels);
+
+  walks.take(&simt::WalkArguments::tails, item.size());
+  walks.take(&simt::WalkArguments::openings, item.size());
+  walks.take(&simt::WalkArguments::closers, 2 * sizeof(uint64_t));
+  walks.launch(program["segment_reduce"]);
+  walks.launch(program["close_segments"]);
+}
+
+void plan_segment_scan(Plan& plan, const gpuprim_scan_operation& scan) {
+  const Fields item(scan.in);
+  Walks walks(plan, Tile::run_of(item), item.register_bytes(), item.size());
+  Specialisation kernels = walks.specialise("segment_scan", {"fold_stretch_tails", "segment_scan"});
+  kernels.constant("exclusive", scan.exclusive);
+  kernels.source("In", scan.in);
+  kernels.function("Op", scan.op.function, item);
+  kernels.source("Init", scan.init, item);
+  kernels.sink("Out", scan.out, item);
+  const Program& program = plan.program(kernels);
+
+  walks.take(&simt::WalkArguments::tails, item.size());
+  walks.launch(program["fold_stretch_tails"]);
+  walks.launch(program["segment_scan"]);
+}
+
+void plan_segment_adjacent(Plan& plan, const gpuprim_adjacent_operation& adjacent) {
+  const Fields item(adjacent.in);
+  const Fields result(adjacent.combine);
+  Walks walks(plan, std::min(Tile::run_of(item), Tile::run_of(result)),
+              std::max(item.register_bytes(), result.register_bytes()), 0);
+  Specialisation kernels = walks.specialise("segment_adjacent", {"save_stretch_edges", "segment_adjacent"});
+  kernels.constant("right", adjacent.right);
+  kernels.source("In", adjacent.in);
+  kernels.function("Combine", adjacent.combine, item);
+  kernels.function("Edge", adjacent.edge, item);
+  kernels.sink("Out", adjacent.out, result);
+  const Program& program = plan.program(kernels);
+
+  if (adjacent.in_place != 0) {
+    walks.take(&simt::WalkArguments::tails, item.size());
+    walks.launch(program["save_stretch_edges"]);
+  }
+  walks.launch(program["segment_adjacent"]);
+}
+
+void plan_expand(Plan& plan, const gpuprim_expand_operation& expand) {
+  const Fields result(expand.result);
+  Fields place(GPUPRIM_I64);
+  place.add(GPUPRIM_I64);
+  const Walks walks(plan, Tile::run_of(result), result.register_bytes(), 0, true);
+  Specialisation kernels = walks.specialise("expand", {"expand"});
+  kernels.function("Result", expand.result, place);
+  kernels.sink("Out", expand.out, result);
+  walks.launch(plan.program(kernels)["expand"]);
+}
+
+}  // namespace gpuprim::gpu

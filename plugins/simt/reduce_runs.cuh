@@ -1,0 +1,94 @@
+// Folds each run of equal keys, in one pass. A run's total is stored by the head of the next, and one more head stands
+// after the last item. Each warp packs its heads in shared memory while the earlier tiles are counted.
+#pragma once
+
+#include "plugins/simt/head_scan.cuh"
+#include "plugins/simt/outlet.cuh"
+#include "plugins/simt/tile_prefix.cuh"
+
+namespace gpuprim::simt {
+
+// Of some items: their heads, and their fold since the last one.
+struct RunsSummary {
+  Item tail;
+  Choose<long_counts, u64, u32> heads;
+};
+
+struct JoinRuns {
+  Fold fold;
+
+  GPUPRIM_DEVICE RunsSummary operator()(const RunsSummary& a, const RunsSummary& b) const {
+    return {b.heads != 0 ? b.tail : fold(a.tail, b.tail), a.heads + b.heads};
+  }
+  // The first item is a head, so nothing is folded with this tail.
+  GPUPRIM_DEVICE Partial<RunsSummary> start() const { return {{}, true}; }
+};
+
+struct RunsShared {
+  Item totals[warps][warp_items];  // of the warp's items in the run that each head ends
+  u16 places[warps][warp_items];
+  TilesInOrder<RunsSummary> tiles;
+};
+
+GPUPRIM_DEVICE RunsSummary pack_heads(const Bindings& bound, u64 tile, u64 count, RunsShared& shared) {
+  const Share share = Share::of_tile(tile, count);
+  Keys::Item keys[rows][run];
+  Item items[rows][run];
+  load_share<Keys>(bound, share, keys);
+  load_share<In>(bound, share, items);
+  prefetch_later_tile<Keys>(bound, tile, count);
+  prefetch_later_tile<In>(bound, tile, count);
+
+  u32 heads = mark_heads<Keys, Same>(bound, share, keys);
+  if (!share.full) heads = (heads | ~present_marks(share)) & present_marks(Share::of_tile(tile, count + 1));
+  Total tail{};
+  scan_from_heads<true>(items, heads, tail, Fold{bound});
+  return {tail.value, rank_marked(heads, 0, [&](u32 row, u32 k, u32 rank) {
+            shared.totals[warp_index()][rank] = items[row][k];
+            shared.places[warp_index()][rank] = place_of(row, k);
+          })};
+}
+
+GPUPRIM_DEVICE void store_runs(const CompactArguments& arguments, const Bindings& bound, u64 tile, u64 count,
+                               const RunsSummary& earlier, u32 heads, const RunsShared& shared) {
+  const Fold fold{bound};
+  const Outlet<Heads, HeadsFirst, HeadsRoom> head_outlet{bound};
+  const Outlet<Totals, TotalsFirst, TotalsRoom> total_outlet{bound};
+  const u64 warp_first = tile * tile_items + warp_index() * warp_items;
+  const u16* places = shared.places[warp_index()];
+
+  const u32 after_last = count - warp_first < warp_items ? 1 : 0;
+  head_outlet.store(earlier.heads, heads - after_last, [&](u32 k) { return Head::at(bound, warp_first + places[k]); });
+
+  const u32 ends_nothing = warp_first == 0 ? 1 : 0;
+  total_outlet.store(earlier.heads + ends_nothing - 1, heads - ends_nothing, [&](u32 k) {
+    Item total = shared.totals[warp_index()][k + ends_nothing];
+    if (k + ends_nothing == 0) total = places[0] == 0 ? earlier.tail : fold(earlier.tail, total);
+    total = fold.after_init(total);
+    return Finish::apply(bound, total, total);
+  });
+
+  if (after_last == 0 || lane_index() != 0) return;
+  const u64 runs = earlier.heads + heads - 1;
+  total_outlet.report_lack_of_room(runs, arguments.status);
+  RunCount::store(bound, 0, {static_cast<i64>(runs)});
+}
+
+GPUPRIM_DEVICE void reduce_runs(const CompactArguments& arguments, const Bindings& bound, RunsShared& shared) {
+  const u64 count = item_count(bound);
+  u32 heads = 0;
+  shared.tiles.for_each(
+      arguments, count + 1, JoinRuns{{bound}},
+      [&](u64 tile) {
+        const RunsSummary own = pack_heads(bound, tile, count, shared);
+        heads = own.heads;
+        return own;
+      },
+      [&](u64 tile, const Partial<RunsSummary>& earlier) {
+        store_runs(arguments, bound, tile, count, earlier.value, heads, shared);
+      });
+}
+
+GPUPRIM_KERNEL(reduce_runs, CompactArguments, RunsShared, threads, blocks)
+
+}  // namespace gpuprim::simt

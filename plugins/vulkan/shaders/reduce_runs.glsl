@@ -1,0 +1,114 @@
+// Folds each run of equal keys, in one pass. A run's total is stored by the head of the next, and one more head stands
+// after the last item. Each warp packs its heads in shared memory while the earlier tiles are counted.
+#include "plugins/vulkan/shaders/head_scan.glsl"
+#include "plugins/vulkan/shaders/outlet.glsl"
+
+// Of some items: their fold since the last head, and then their heads.
+#define ITEM_WORDS ((In_BYTES + 3) / 4)
+#define SUMMARY_WORDS (ITEM_WORDS + COUNT_WORDS)
+DEFINE_WORDS(Summary, SUMMARY_WORDS)
+DEFINE_WORD_SHUFFLES(Summary)
+
+u64 heads_of(Summary summary) { return COUNT_IN(summary, ITEM_WORDS); }
+
+Item tail_of(Summary summary) {
+  Item tail;
+  [[unroll]] for (u32 w = 0u; w < ITEM_WORDS; ++w) tail.words[w] = summary.words[w];
+  return tail;
+}
+
+Summary summary_of(Item tail, u64 heads) {
+  Summary summary;
+  [[unroll]] for (u32 w = 0u; w < ITEM_WORDS; ++w) summary.words[w] = tail.words[w];
+  SET_COUNT(summary, ITEM_WORDS, heads);
+  return summary;
+}
+
+Summary join(Summary a, Summary b) {
+  return summary_of(choose(heads_of(b) != 0ul, tail_of(b), fold(tail_of(a), tail_of(b))), heads_of(a) + heads_of(b));
+}
+
+// The first item is a head, so nothing is folded with this tail.
+#define has_first_summary true
+Summary first_summary() { return ZERO(Summary); }
+#include "plugins/vulkan/shaders/tile_prefix.glsl"
+
+shared Item totals[warps * warp_items];  // of the warp's items in the run that each head ends
+shared u32 places[warps * warp_items];
+
+// It holds one run at a time, as it is seldom used.
+Summary summarise_again(u32 tile) {
+  Total tail = no_total();
+  u32 count = 0u;
+  [[dont_unroll]] for (u32 row = 0u; row < rows; ++row) {
+    const u64 first = u64(tile) * tile_items + warp_index() * warp_items + place_of(row, 0u);
+    Item own[run];
+    u32 heads = 0u;
+    UNROLLED for (u32 k = 0u; k < run; ++k) {
+      own[k] = In_at(first, k);
+      if (first + k == 0ul || Same_apply(Keys_at(first - 1ul, k), Keys_at(first, k)).words[0] == 0u) heads |= 1u << k;
+    }
+    scan_row_from_heads(own, heads, tail, true);
+    count += count_bits(heads);
+  }
+  return summary_of(tail.value, subgroupAdd(count));
+}
+
+Summary pack_heads(u32 tile, u64 count) {
+  const Share share = share_of_tile(tile, count);
+  Keys_Item keys[rows][run];
+  Item items[rows][run];
+  LOAD_SHARE(Keys, share, keys)
+  LOAD_SHARE(In, share, items)
+
+  u32 heads;
+  MARK_HEADS(Keys, Same, share, keys, heads)
+  if (!share.full) heads = (heads | ~present_marks(share)) & present_marks(share_of_tile(tile, count + 1ul));
+  Total tail = no_total();
+  scan_from_heads(items, heads, tail, true);
+
+  const u32 first = warp_index() * warp_items;
+  u32 ranks[rows];
+  const u32 end = rank_marked(heads, first, ranks);
+  FOR_EACH_ITEM(row, k) {
+    if (is_marked(heads, row, k)) {
+      totals[ranks[row]] = items[row][k];
+      places[ranks[row]++] = place_of(row, k);
+    }
+  }
+  return summary_of(tail.value, end - first);
+}
+
+// For the warp's head of that rank.
+Finish_Item total_before(u32 rank, Summary earlier) {
+  const u32 first = warp_index() * warp_items;
+  Item total = totals[first + rank];
+  if (rank == 0u) total = choose(places[first] == 0u, tail_of(earlier), fold(tail_of(earlier), total));
+  total = after_init(total);
+  return Finish_apply(total, total);
+}
+
+void reduce_tile(u32 tile, u64 count) {
+  const Summary own = pack_heads(tile, count);
+  const Summary earlier = find_warp_prefix(tile, own).value;
+
+  const u32 heads = u32(heads_of(own));
+  const u32 first = warp_index() * warp_items;
+  const u64 warp_first = u64(tile) * tile_items + first;
+  const u32 after_last = count - warp_first < warp_items ? 1u : 0u;
+  STORE_IN_OUTLET(Heads, HeadsFirst, HeadsRoom, heads_of(earlier), heads - after_last, k,
+                  Head_at(warp_first, places[first + k]))
+  const u32 ends_nothing = warp_first == 0ul ? 1u : 0u;
+  STORE_IN_OUTLET(Totals, TotalsFirst, TotalsRoom, heads_of(earlier) + ends_nothing - 1ul, heads - ends_nothing, k,
+                  total_before(k + ends_nothing, earlier))
+
+  if (after_last == 0u || lane_index() != 0u) return;
+  const u64 runs = heads_of(earlier) + heads - 1ul;
+  REPORT_LACK_OF_ROOM(Totals, TotalsFirst, TotalsRoom, runs)
+  RunCount_store(0ul, 0u, long_item(runs));
+}
+
+void reduce_runs() {
+  const u64 count = item_count();
+  FOR_EACH_TURN(count + 1ul) reduce_tile(take_tile(), count);
+}
