@@ -20,7 +20,7 @@ std::string type_name(FieldType type) {
 }
 
 std::string item_name(const Fields& fields) {
-  std::string name = "Item";
+  std::string name = fields.types().empty() ? "NoItem" : "Item";
   for (const FieldType type : fields.types()) {
     name += is_opaque(type) ? concat("_opaque", field_size(type)) : concat("_", scalar_name(type));
   }
@@ -105,7 +105,7 @@ class Printer {
     line("};");
   }
 
-  [[nodiscard]] static std::string expression(const gpuprim_node& node) {
+  [[nodiscard]] static std::string expression(const gpuprim_node& node, bool is_handed_items) {
     const std::string type = type_name(node.type);
     switch (node.opcode) {
       case GPUPRIM_NODE_CONSTANT:
@@ -119,7 +119,7 @@ class Printer {
       case GPUPRIM_NODE_OPERAND_B:
         return concat("b.f", node.value);
       case GPUPRIM_NODE_ITEM:
-        return concat("x", node.value);
+        return is_handed_items ? concat("x", node.value) : concat(column_of(node.value), ".load(i)");
       case GPUPRIM_NODE_LOAD:
         return concat(column_of(node.value), ".load_or_zero(v", node.args[0], ")");
       default:
@@ -138,7 +138,7 @@ class Printer {
          "(const Bindings& bound, ", parameters, ") {");
     uint32_t number = 0;
     for (const gpuprim_node& node : plugin::nodes_of(function)) {
-      line("    const ", type_name(node.type), " v", number++, " = ", expression(node), ";");
+      line("    const ", type_name(node.type), " v", number++, " = ", expression(node, name == "compute"), ";");
     }
     std::string results;
     for (const uint32_t result : plugin::results_of(function)) results += concat("v", result, ", ");

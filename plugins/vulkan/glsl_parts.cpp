@@ -122,7 +122,7 @@ class PartPrinter {
       case GPUPRIM_NODE_OPERAND_B:
         return unpacked(node.type, "b", part.operands.offset(number));
       case GPUPRIM_NODE_ITEM:
-        return concat("x", number);
+        return part.role == Role::function ? concat(column_of(number), "_at(i, 0u)") : concat("x", number);
       case GPUPRIM_NODE_LOAD:
         return look_up(number, first);
       case GPUPRIM_NODE_CAST:
