@@ -57,13 +57,14 @@ class SortWorker {
   template <class Word>
   void sort_words(std::span<Word> words) {
     if (words.size() > kFewWords) return sorter_(words.data(), words.size(), hwy::SortAscending());
-    // An insertion sort that never stops early, and so has no branch to mispredict.
+    // An insertion sort with no branch to mispredict. The compiler would make one of a min and a max together.
     for (size_t next = 1; next < words.size(); ++next) {
       Word least = words[next];
       for (size_t i = next; i > 0; --i) {
         const Word before = words[i - 1];
-        words[i] = std::max(before, least);
+        const Word both = before ^ least;
         least = std::min(before, least);
+        words[i] = both ^ least;
       }
       words[0] = least;
     }
@@ -82,7 +83,8 @@ class SortWorker {
   }
 
  private:
-  static constexpr size_t kFewWords = 16;
+  // Up to here, starting the vector sort costs more than it saves.
+  static constexpr size_t kFewWords = 40;
 
   const SortPlan* plan_;
   Evaluator in_;
