@@ -320,6 +320,21 @@ TEST_CASE_FIXTURE(Refusals, "options may be longer while the rest is zero, and n
   }
   check_sizes_of_options<gpuprim_scan_options>([&](On on, auto* with) { return gpuprim_scan(on, in, out, with); });
   check_sizes_of_options<gpuprim_sort_options>([&](On on, auto* with) { return gpuprim_sort(on, in, out, with); });
+  check_sizes_of_options<gpuprim_shuffle_options>(
+      [&](On on, auto* with) { return gpuprim_shuffle(on, in, out, with); });
+  check_sizes_of_options<gpuprim_select_options>(
+      [&](On on, auto* with) { return gpuprim_select(on, in, out, one, with); });
+  check_sizes_of_options<gpuprim_partition_options>(
+      [&](On on, auto* with) { return gpuprim_partition(on, in, out, one, with); });
+  check_sizes_of_options<gpuprim_find_options>([&](On on, auto* with) { return gpuprim_find(on, in, one, with); });
+  check_sizes_of_options<gpuprim_unique_options>(
+      [&](On on, auto* with) { return gpuprim_unique_consecutive(on, in, out, one, with); });
+  check_sizes_of_options<gpuprim_run_length_options>(
+      [&](On on, auto* with) { return gpuprim_run_length_encode(on, in, out, other, one, with); });
+  check_sizes_of_options<gpuprim_expand_options>(
+      [&](On on, auto* with) { return gpuprim_expand(on, in, other, out, one, with); });
+  check_sizes_of_options<gpuprim_reduce_by_key_options>(
+      [&](On on, auto* with) { return gpuprim_reduce_by_key(on, in, in, out, other, one, with); });
   check_sizes_of_options<gpuprim_map_options>([&](On, auto* with) {
     gpuprim_array* view = nullptr;
     const gpuprim_status status = gpuprim_array_map(in, "x", with, &view);
@@ -343,6 +358,7 @@ TEST_CASE_FIXTURE(Refusals, "an output must exist, be writable, have the input's
   check(gpuprim_adjacent_difference);
   check(gpuprim_scan);
   check(gpuprim_sort);
+  check(gpuprim_shuffle);
 
   const Array gathered = generate(4, "t0[3 - i]", {.tables = {in}});
   refused(gpuprim_transform(stream, gathered.get(), in, nullptr), "`out` overlaps `in` without being exactly");
@@ -482,6 +498,117 @@ TEST_CASE_FIXTURE(Refusals, "sort refuses bad input") {
   refused(sort(in, out, {.value_buffer = values.get()}), "without `key_buffer`");
   refused(sort(nullptr, nullptr, {.key_buffer = keys.get(), .value_buffer = keys.get()}), "overlaps");
   CHECK(gpuprim_double_buffer_current(keys.get()) == in);
+}
+
+TEST_CASE_FIXTURE(Refusals, "a comparator and a reproducible sum refuse what they do not go with") {
+  refused(gpuprim_sort(stream, in, out, WithSort({.descending = 1, .less = "a < b"})), "`less` decides the order");
+  refused(gpuprim_sort(stream, in, out, WithSort({.end_bit = 8, .less = "a < b"})), "`less` decides the order");
+  refused(gpuprim_sort(stream, in, out, WithSort({.less = "x < b"})), "less: column 1", bad_expression);
+
+  gpuprim_array* sum = fresh(GPUPRIM_F32, 1);
+  const Pieces row = in_rows(1, 4);
+  refused(gpuprim_reduce(stream, floats, sum, WithReduce({.reproducible = 2})), "`reproducible` is 2");
+  refused(gpuprim_reduce(stream, floats, one, WithReduce({.reproducible = 1})), "`out` has type i32");
+  refused(gpuprim_reduce(stream, pairs, sum, WithReduce({.reproducible = 1})), "field");
+  refused(gpuprim_reduce(stream, floats, sum, WithReduce({.op = "max", .reproducible = 1})), "`op` is not");
+  refused(gpuprim_reduce(stream, floats, sum, WithReduce({.op = "a + b", .reproducible = 1})), "`op` is not");
+  refused(gpuprim_reduce(stream, floats, sum, WithReduce({.segments = row.get(), .reproducible = 1})), "`segments`");
+}
+
+TEST_CASE_FIXTURE(Refusals, "what does not describe segments is refused") {
+  gpuprim_segments* segments = nullptr;
+  const gpuprim_runs_options unary{sizeof unary, "x"};
+  refused(gpuprim_segments_rows(1, 1, nullptr), "`segments` is null");
+  refused(gpuprim_segments_rows(uint64_t{1} << 32U, uint64_t{1} << 32U, &segments), "`row_count`");
+  refused(gpuprim_segments_offsets(nullptr, &segments), "`offsets` is null");
+  refused(gpuprim_segments_offsets(floats, &segments), "`offsets` has type f32");
+  refused(gpuprim_segments_ranges(nullptr, in, &segments), "`begins` is null");
+  refused(gpuprim_segments_ranges(in, floats, &segments), "`ends` has type f32");
+  refused(gpuprim_segments_ranges(in, one, &segments), "`ends` has length 1");
+  refused(gpuprim_segments_runs(nullptr, nullptr, &segments), "`keys` is null");
+  refused(gpuprim_segments_runs(blocks, nullptr, &segments), "`keys` has an opaque type");
+  refused(gpuprim_segments_runs(in, &unary, &segments), "equal: column 1", bad_expression);
+  CHECK(segments == nullptr);
+}
+
+TEST_CASE_FIXTURE(Refusals, "segments must fit a call's arrays, and are its operands") {
+  const auto check = [&](const Pieces& pieces, std::string_view words) {
+    const gpuprim_segments* segments = pieces.get();
+    gpuprim_array* three = own(slice(out, 0, 3));
+    refused(gpuprim_reduce(stream, in, three, WithReduce({.segments = segments})), words);
+    refused(gpuprim_argmax(stream, in, nullptr, three, WithArg({.segments = segments})), words);
+    refused(gpuprim_scan(stream, in, out, WithScan({.segments = segments})), words);
+    refused(gpuprim_adjacent_difference(stream, in, out, WithAdjacent({.segments = segments})), words);
+    refused(gpuprim_sort(stream, in, out, WithSort({.segments = segments})), words);
+  };
+  check(in_rows(3, 2), "3 rows of 2 items");
+  check(in_runs(one), "`segments.keys` has length 1");
+  check(in_runs(out), "overlaps `segments.keys`");
+  check(at_offsets(out), "overlaps `segments.offsets`");
+  check(at_offsets(own(allocate(mock::device(mock::second), GPUPRIM_I32, 4))), "`segments.offsets` is on mock:1");
+
+  const Pieces rows = in_rows(2, 2);
+  const Pieces cut = at_offsets(own(slice(other, 0, 2)));
+  refused(gpuprim_reduce(stream, in, out, WithReduce({.segments = rows.get()})), "`segments` has 2 segments");
+  refused(gpuprim_argmin(stream, in, one, nullptr, WithArg({.segments = rows.get()})), "`value` has length 1");
+  refused(gpuprim_reduce(stream, in, one, WithReduce({.op = "b", .segments = cut.get()})), "a segment may be empty");
+  refused(gpuprim_scan(stream, in, longer, WithScan({.exclusive = 1, .segments = rows.get()})), "`out` has length 5");
+  refused(gpuprim_sort(stream, in, out, WithSort({.segments = rows.get(), .array_indices = 2})),
+          "`array_indices` is 2");
+}
+
+TEST_CASE_FIXTURE(Refusals, "select, partition and find refuse bad input") {
+  refused(gpuprim_select(stream, nullptr, out, one, nullptr), "`in` is null");
+  refused(gpuprim_select(stream, in, nullptr, nullptr, nullptr), "are all null");
+  refused(gpuprim_select(stream, in, mapped, one, nullptr), "`out` is read-only");
+  refused(gpuprim_select(stream, in, shifted, one, nullptr), "`out` overlaps `in`");
+  refused(gpuprim_select(stream, in, pairs, one, nullptr), "field");
+  refused(gpuprim_select(stream, in, out, other, nullptr), "`count` has length 4");
+  refused(gpuprim_select(stream, in, out, fresh(GPUPRIM_U8, 1), nullptr), "`count` has type u8");
+  refused(gpuprim_select(stream, own(generate(uint64_t{1} << 31U, "i")), out, one, nullptr), "too narrow");
+  refused(gpuprim_select(stream, blocks, blocks, one, nullptr), "opaque");
+  refused(gpuprim_select(stream, in, out, one, WithSelect({.predicate = "a"})), "predicate: column 1", bad_expression);
+  refused(gpuprim_select(stream, in, out, one, WithSelect({.predicate = "x", .flags = other})), "only one of them");
+  refused(gpuprim_select(stream, in, out, one, WithSelect({.flags = pairs})), "`flags` has type");
+  refused(gpuprim_select(stream, in, out, one, WithSelect({.flags = longer})), "`flags` has length 5");
+  refused(gpuprim_select(stream, in, out, one, WithSelect({.flags = out})), "`out` overlaps `flags`");
+  refused(gpuprim_select(stream, in, out, one, WithSelect({.indices = floats})), "`indices` has type f32");
+
+  refused(gpuprim_partition(stream, in, nullptr, nullptr, nullptr), "are all null");
+  refused(gpuprim_partition(stream, in, in, one, nullptr), "`out` overlaps `in`");
+  refused(gpuprim_partition(stream, in, out, other, nullptr), "there are 2 parts");
+  refused(gpuprim_partition(stream, in, out, one, WithPartition({.second = other})), "without `second_predicate`");
+  refused(gpuprim_partition(stream, in, out, one, WithPartition({.rest = floats})), "`rest` has type f32");
+  refused(gpuprim_partition(stream, in, out, one, WithPartition({.rest = out})), "`out` overlaps `rest`");
+
+  refused(gpuprim_find(stream, in, nullptr, nullptr), "`index` is null");
+  refused(gpuprim_find(stream, in, out, nullptr), "`index` has length 4");
+  refused(gpuprim_find(stream, in, first_of_in, nullptr), "`index` overlaps `in`");
+}
+
+TEST_CASE_FIXTURE(Refusals, "the primitives on runs refuse bad input") {
+  refused(gpuprim_unique_consecutive(stream, nullptr, out, one, nullptr), "`keys` is null");
+  refused(gpuprim_unique_consecutive(stream, blocks, blocks, one, nullptr), "`keys` has an opaque type");
+  refused(gpuprim_unique_consecutive(stream, in, shifted, one, nullptr), "`unique_keys` overlaps `keys`");
+  refused(gpuprim_unique_consecutive(stream, in, out, one, WithUnique({.values = other})), "set both or neither");
+
+  refused(gpuprim_run_length_encode(stream, in, nullptr, nullptr, nullptr, nullptr), "are all null");
+  refused(gpuprim_run_length_encode(stream, in, in, out, one, nullptr), "`unique_keys` overlaps `keys`");
+  refused(gpuprim_run_length_encode(stream, in, out, floats, one, nullptr), "`lengths` has type f32");
+  refused(gpuprim_run_length_encode(stream, in, out, other, one, WithRunLength({.offsets = floats})),
+          "`offsets` has type f32");
+
+  refused(gpuprim_reduce_by_key(stream, in, nullptr, out, other, one, nullptr), "`values` is null");
+  refused(gpuprim_reduce_by_key(stream, in, longer, nullptr, other, one, nullptr), "`values` has length 5");
+  refused(gpuprim_reduce_by_key(stream, in, blocks, out, other, one, nullptr), "`values` has an opaque type");
+  refused(gpuprim_reduce_by_key(stream, in, other, out, other, one, nullptr), "`totals` overlaps `values`");
+
+  refused(gpuprim_expand(stream, in, nullptr, out, one, nullptr), "`lengths` is null");
+  refused(gpuprim_expand(stream, nullptr, other, out, one, nullptr), "`in` is null");
+  refused(gpuprim_expand(stream, in, floats, out, one, nullptr), "`lengths` has type f32");
+  refused(gpuprim_expand(stream, in, one, out, nullptr, nullptr), "`lengths` has length 1");
+  refused(gpuprim_expand(stream, in, other, in, one, nullptr), "`out` overlaps `in`");
+  refused(gpuprim_expand(stream, in, other, out, one, WithExpand({.ranks = floats})), "`ranks` has type f32");
 }
 
 TEST_CASE_FIXTURE(Refusals, "a lack of memory, of scratch or of a kernel comes before any work") {

@@ -28,6 +28,36 @@ inline Array upload(const Ints& items, gpuprim_device* device = mock::device()) 
   return array;
 }
 
+using Pieces = std::unique_ptr<gpuprim_segments, Releaser<gpuprim_segments_release>>;
+
+inline Pieces in_rows(uint64_t count, uint64_t length) { return create<Pieces>(gpuprim_segments_rows, count, length); }
+inline Pieces at_offsets(const gpuprim_array* offsets) { return create<Pieces>(gpuprim_segments_offsets, offsets); }
+inline Pieces in_runs(const gpuprim_array* keys) { return create<Pieces>(gpuprim_segments_runs, keys, nullptr); }
+
+// Options for one call, which gives them their size: gpuprim_scan(stream, in, out, Sized<...>({.exclusive = 1})).
+template <class Options>
+class Sized {
+ public:
+  explicit Sized(Options&& options) : options_(options) { options_.size = sizeof options_; }
+  operator const Options*() const { return &options_; }
+
+ private:
+  Options options_;
+};
+
+using WithAdjacent = Sized<gpuprim_adjacent_difference_options>;
+using WithArg = Sized<gpuprim_arg_options>;
+using WithByKey = Sized<gpuprim_reduce_by_key_options>;
+using WithExpand = Sized<gpuprim_expand_options>;
+using WithFind = Sized<gpuprim_find_options>;
+using WithPartition = Sized<gpuprim_partition_options>;
+using WithReduce = Sized<gpuprim_reduce_options>;
+using WithRunLength = Sized<gpuprim_run_length_options>;
+using WithScan = Sized<gpuprim_scan_options>;
+using WithSelect = Sized<gpuprim_select_options>;
+using WithSort = Sized<gpuprim_sort_options>;
+using WithUnique = Sized<gpuprim_unique_options>;
+
 // "1 2 3"
 inline std::string text_of(const Ints& items) {
   std::string text;

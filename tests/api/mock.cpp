@@ -113,6 +113,10 @@ class Snapshot {
     keep(call.columns, call.column_count);
     keep(call.params, call.param_count);
     keep(call.count);
+    if (call.segments != nullptr) {
+      gpuprim_plugin_segments& segments = *keep(call.segments, 1);
+      for (auto* function : {&segments.count, &segments.offset, &segments.begin, &segments.fault}) keep(*function);
+    }
     keep_description(operation, described);
   }
 
@@ -136,6 +140,14 @@ class Snapshot {
     keep(sink.positions);
     keep(sink.columns, sink.positions.result_count);
   }
+  void keep(gpuprim_outlet& outlet) {
+    keep(outlet.sink);
+    keep(outlet.first);
+    keep(outlet.room);
+  }
+  void keep(decltype(gpuprim_compact_operation::outlets)& outlets) {
+    for (gpuprim_outlet& outlet : outlets) keep(outlet);
+  }
   template <class Description, class... Parts>
   void keep_parts(const void* described, Parts Description::*... parts) {
     const auto* original = static_cast<const Description*>(described);
@@ -150,6 +162,10 @@ class Snapshot {
     using Reduce = gpuprim_reduce_operation;
     using Scan = gpuprim_scan_operation;
     using Sort = gpuprim_sort_operation;
+    using ExactSum = gpuprim_exact_sum_operation;
+    using Compact = gpuprim_compact_operation;
+    using Runs = gpuprim_reduce_runs_operation;
+    using MergeSort = gpuprim_merge_sort_operation;
     switch (operation) {
       case GPUPRIM_OPERATION_MAP:
         return keep_parts(described, &gpuprim_map_operation::in, &gpuprim_map_operation::out);
@@ -158,13 +174,32 @@ class Snapshot {
       case GPUPRIM_OPERATION_SWAP:
         return keep_parts(described, &gpuprim_swap_operation::a, &gpuprim_swap_operation::b);
       case GPUPRIM_OPERATION_ADJACENT:
+      case GPUPRIM_OPERATION_SEGMENT_ADJACENT:
         return keep_parts(described, &Adjacent::in, &Adjacent::combine, &Adjacent::edge, &Adjacent::out);
       case GPUPRIM_OPERATION_REDUCE:
-        return keep_parts(described, &Reduce::in, &Reduce::op, &Reduce::init, &Reduce::empty, &Reduce::out);
+      case GPUPRIM_OPERATION_SEGMENT_REDUCE:
+        return keep_parts(described, &Reduce::in, &Reduce::op, &Reduce::init, &Reduce::empty, &Reduce::out,
+                          &Reduce::finish);
       case GPUPRIM_OPERATION_SCAN:
+      case GPUPRIM_OPERATION_SEGMENT_SCAN:
         return keep_parts(described, &Scan::in, &Scan::op, &Scan::init, &Scan::out);
       case GPUPRIM_OPERATION_SORT:
+      case GPUPRIM_OPERATION_SEGMENT_SORT:
         return keep_parts(described, &Sort::in, &Sort::out, &Sort::spare);
+      case GPUPRIM_OPERATION_EXACT_SUM:
+        return keep_parts(described, &ExactSum::in, &ExactSum::init, &ExactSum::out);
+      case GPUPRIM_OPERATION_FIND:
+        return keep_parts(described, &gpuprim_find_operation::passes, &gpuprim_find_operation::index);
+      case GPUPRIM_OPERATION_COMPACT:
+        return keep_parts(described, &Compact::in, &Compact::way, &Compact::same, &Compact::result, &Compact::outlets,
+                          &Compact::counts);
+      case GPUPRIM_OPERATION_REDUCE_RUNS:
+        return keep_parts(described, &Runs::keys, &Runs::same, &Runs::head, &Runs::heads, &Runs::in, &Runs::op,
+                          &Runs::init, &Runs::finish, &Runs::totals, &Runs::count);
+      case GPUPRIM_OPERATION_MERGE_SORT:
+        return keep_parts(described, &MergeSort::in, &MergeSort::less, &MergeSort::out, &MergeSort::spare);
+      case GPUPRIM_OPERATION_EXPAND:
+        return keep_parts(described, &gpuprim_expand_operation::result, &gpuprim_expand_operation::out);
       default:
         FAIL_CHECK("the mock cannot queue operation ", operation);
     }
