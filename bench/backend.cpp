@@ -1,5 +1,7 @@
 #include "backend.hpp"
 
+#include <algorithm>
+#include <cstring>
 #include <stdexcept>
 #include <string_view>
 
@@ -19,6 +21,11 @@ class CudaBackend final : public Backend {
 
   [[nodiscard]] Array mirror(const Buffer& buffer) const override {
     return make_array(gpuprim_array_wrap_device, device(), buffer.data(), buffer.type, buffer.length);
+  }
+
+  [[nodiscard]] Array poisoned_mirror(const Buffer& buffer, uint8_t poison) const override {
+    gpu::fill(buffer.data(), poison, buffer.bytes());
+    return mirror(buffer);
   }
 
   void fetch(const Array& /*mirror*/, const Buffer& /*buffer*/) const override {}
@@ -41,16 +48,27 @@ class SeparateBackend final : public Backend {
 
   [[nodiscard]] Array mirror(const Buffer& buffer) const override {
     Array array = make_array(gpuprim_array_allocate, device(), buffer.type, buffer.length);
-    const auto host = std::make_unique_for_overwrite<std::byte[]>(buffer.bytes());
-    gpu::copy(host.get(), buffer.data(), buffer.bytes());
-    check(gpuprim_copy(stream(), wrap(host.get(), buffer).get(), array.get(), nullptr));
+    for_each_piece(array, buffer, [&](const Piece& piece) {
+      gpu::copy(host_.get(), piece.data, piece.bytes);
+      check(gpuprim_copy(stream(), piece.on_host.get(), piece.mirror.get(), nullptr));
+    });
+    return array;
+  }
+
+  [[nodiscard]] Array poisoned_mirror(const Buffer& buffer, uint8_t poison) const override {
+    Array array = make_array(gpuprim_array_allocate, device(), buffer.type, buffer.length);
+    gpuprim_scalar item{buffer.type};
+    std::memset(&item.value, poison, gpuprim_type_size(buffer.type));
+    const gpuprim_transform_options fill{.size = sizeof fill, .op = "p0", .params = &item, .param_count = 1};
+    check(gpuprim_transform(stream(), nullptr, array.get(), &fill));
     return array;
   }
 
   void fetch(const Array& mirror, const Buffer& buffer) const override {
-    const auto host = std::make_unique_for_overwrite<std::byte[]>(buffer.bytes());
-    check(gpuprim_copy(stream(), mirror.get(), wrap(host.get(), buffer).get(), nullptr));
-    gpu::copy(buffer.data(), host.get(), buffer.bytes());
+    for_each_piece(mirror, buffer, [&](const Piece& piece) {
+      check(gpuprim_copy(stream(), piece.mirror.get(), piece.on_host.get(), nullptr));
+      gpu::copy(piece.data, host_.get(), piece.bytes);
+    });
   }
 
   double seconds(const std::function<void()>& work) const override {
@@ -67,16 +85,34 @@ class SeparateBackend final : public Backend {
  private:
   using Event = std::shared_ptr<gpuprim_event>;
 
+  // Arrays travel in pieces through one buffer, since fresh pages of host memory cost more than the copies do.
+  static constexpr uint64_t kPieceBytes = uint64_t{128} << 20U;
+
+  struct Piece {
+    std::byte* data;
+    uint64_t bytes;
+    Array on_host;
+    Array mirror;
+  };
+
   [[nodiscard]] Event create_event() const {
     gpuprim_event* event = nullptr;
     check(gpuprim_event_create(device(), &event));
     return {event, gpuprim_event_release};
   }
 
-  static Array wrap(void* host, const Buffer& like) {
-    return make_array(gpuprim_array_wrap_host, host, like.type, like.length);
+  void for_each_piece(const Array& mirror, const Buffer& buffer, const std::function<void(const Piece&)>& move) const {
+    const uint64_t item_bytes = gpuprim_type_size(buffer.type);
+    const uint64_t most = kPieceBytes / item_bytes;
+    for (uint64_t first = 0; first < buffer.length; first += most) {
+      const uint64_t length = std::min(most, buffer.length - first);
+      move({buffer.as<std::byte>() + first * item_bytes, length * item_bytes,
+            make_array(gpuprim_array_wrap_host, host_.get(), buffer.type, length),
+            make_array(gpuprim_array_slice, mirror.get(), first, length)});
+    }
   }
 
+  std::unique_ptr<std::byte[]> host_ = std::make_unique_for_overwrite<std::byte[]>(kPieceBytes);
   Array spoil_;
   Array spoil_total_;
   Event start_;
@@ -95,6 +131,8 @@ std::unique_ptr<Backend> Backend::open(const std::string& name) {
   if (std::string_view(info_of(device).backend) == "cuda") return std::make_unique<CudaBackend>(device);
   return std::make_unique<SeparateBackend>(device);
 }
+
+bool Backend::usable() const { return gpuprim_stream_synchronize(stream_) != GPUPRIM_ERROR_DEVICE && gpu::usable(); }
 
 Backend::Backend(gpuprim_device* device, uint32_t peer_ordinal)
     : device_(device), info_(info_of(device)), peer_device_(gpu::select(peer_ordinal)) {

@@ -24,6 +24,15 @@ Array make_array(Create create, Arguments... arguments) {
   return {array, gpuprim_array_release};
 }
 
+using Segments = std::shared_ptr<gpuprim_segments>;
+
+template <class Create, class... Arguments>
+Segments make_segments(Create create, Arguments... arguments) {
+  gpuprim_segments* segments = nullptr;
+  check(create(arguments..., &segments));
+  return {segments, gpuprim_segments_release};
+}
+
 // Items in the memory of the peer's GPU, where data is generated and results are compared.
 struct Buffer {
   gpuprim_type type;
@@ -32,6 +41,11 @@ struct Buffer {
 
   [[nodiscard]] uint64_t bytes() const { return length * gpuprim_type_size(type); }
   [[nodiscard]] void* data() const { return memory.get(); }
+  template <class T>
+  [[nodiscard]] T* as() const {
+    return static_cast<T*>(data());
+  }
+  [[nodiscard]] Buffer first(uint64_t count) const { return {type, count, memory}; }
 };
 
 class Backend {
@@ -48,9 +62,14 @@ class Backend {
   [[nodiscard]] gpuprim_stream* stream() const { return stream_; }
   [[nodiscard]] const gpu::Timer& peer_timer() const { return peer_timer_; }
 
+  // False once a fault has left either side's device unusable.
+  [[nodiscard]] bool usable() const;
+
   // An array of the device with the items of `buffer`, which must outlive it.
   [[nodiscard]] virtual Array mirror(const Buffer& buffer) const = 0;
-  // Brings `buffer` up to date with its mirror.
+  // The same for a buffer whose items are to be set to bytes of `poison`.
+  [[nodiscard]] virtual Array poisoned_mirror(const Buffer& buffer, uint8_t poison) const = 0;
+  // Brings `buffer` up to date with its mirror, which may be longer.
   virtual void fetch(const Array& mirror, const Buffer& buffer) const = 0;
   // As gpu::Timer::seconds, for work on `stream`.
   virtual double seconds(const std::function<void()>& work) const = 0;

@@ -1,34 +1,9 @@
-#include <cuda_runtime.h>
-
 #include <stdexcept>
 
-#include "gpu.hpp"
+#include "items.cuh"
 
 namespace bench::gpu {
 namespace {
-
-constexpr unsigned kBlocks = 2048;
-constexpr unsigned kThreads = 256;
-
-template <class Body>
-__global__ void for_each_kernel(uint64_t length, Body body) {
-  const uint64_t step = uint64_t{gridDim.x} * blockDim.x;
-  for (uint64_t i = uint64_t{blockIdx.x} * blockDim.x + threadIdx.x; i < length; i += step) body(i);
-}
-
-template <class Body>
-void for_each(uint64_t length, Body body) {
-  for_each_kernel<<<kBlocks, kThreads>>>(length, body);
-  check(cudaGetLastError(), "launching a kernel (is this GPU in GPUPRIM_BENCH_ARCHITECTURES?)");
-}
-
-// Calls visit(T{}) with the unsigned type of `item_bytes` bytes.
-template <class Visit>
-auto with_bits(uint64_t item_bytes, const Visit& visit) {
-  if (item_bytes == 4) return visit(uint32_t{});
-  if (item_bytes == 8) return visit(uint64_t{});
-  throw std::runtime_error("the benchmark has no items of " + std::to_string(item_bytes) + " bytes");
-}
 
 // SplitMix64.
 __device__ uint64_t hash(uint64_t i) {
@@ -39,10 +14,17 @@ __device__ uint64_t hash(uint64_t i) {
 }
 
 // Box-Muller, from the top and the bottom 24 bits.
-__device__ float normal(uint64_t bits) {
-  const float uniform = static_cast<float>((bits >> 40) + 1) * 0x1p-24F;
-  const float half_turns = static_cast<float>(bits & 0xFFFFFF) * 0x1p-23F;
-  return sqrtf(-2 * logf(uniform)) * cospif(half_turns);
+template <class Real>
+__device__ Real normal(uint64_t bits) {
+  const Real uniform = static_cast<Real>((bits >> 40) + 1) * Real{0x1p-24F};
+  const Real half_turns = static_cast<Real>(bits & 0xFFFFFF) * Real{0x1p-23F};
+  return sqrt(-2 * log(uniform)) * cospi(half_turns);
+}
+
+// As an f64, an f32 or, cut short, a bf16.
+__device__ uint64_t float_bits(double value, uint64_t item_bytes) {
+  if (item_bytes == 8) return __double_as_longlong(value);
+  return __float_as_uint(static_cast<float>(value)) >> (item_bytes == 2 ? 16 : 0);
 }
 
 // Inverts the harmonic numbers, taken as ln(k + 1/2) + gamma: that is 2% low at k = 1, and closer from there on.
@@ -53,12 +35,20 @@ __device__ uint64_t zipf_rank(uint64_t bits) {
   return static_cast<uint64_t>(fmin(ceil(exp(harmonic - kGamma) - 0.5), kRanks));
 }
 
-__device__ uint64_t draw(Distribution distribution, uint64_t i, uint64_t length) {
+__device__ uint64_t draw(Distribution distribution, uint64_t i, uint64_t length, uint64_t item_bytes) {
   switch (distribution) {
     case Distribution::kUniform:
       return hash(i);
     case Distribution::kNormal:
-      return __float_as_uint(normal(hash(i)));
+      return float_bits(item_bytes == 8 ? normal<double>(hash(i)) : normal<float>(hash(i)), item_bytes);
+    case Distribution::kWaves:
+      return float_bits(sin(static_cast<double>(i)) * exp10(static_cast<double>(i % 7)), item_bytes);
+    case Distribution::kOne:
+      return float_bits(1, item_bytes);
+    case Distribution::kCounting:
+      return i;
+    case Distribution::kRuns:
+      return (i + hash(i / 16) % 8) / 16;
     case Distribution::kIds:
       return hash(i) & 0xFFFFFF;
     case Distribution::kEqual:
@@ -79,22 +69,12 @@ __device__ uint64_t draw(Distribution distribution, uint64_t i, uint64_t length)
   return 0;
 }
 
-template <class T>
-struct Generate {
-  T* data;
-  uint64_t length;
-  Distribution distribution;
-  uint64_t salt;
-
-  __device__ void operator()(uint64_t i) const { data[i] = static_cast<T>(draw(distribution, i ^ salt, length)); }
-};
-
-template <class T>
 struct SameBits {
-  const T* a;
-  const T* b;
+  const void* a;
+  const void* b;
+  uint64_t item_bytes;
 
-  __device__ bool operator()(uint64_t i) const { return a[i] == b[i]; }
+  __device__ bool operator()(uint64_t i) const { return load_bits(a, item_bytes, i) == load_bits(b, item_bytes, i); }
 };
 
 // False for a NaN on either side.
@@ -162,6 +142,8 @@ std::string select(uint32_t ordinal) {
 
 void synchronize() { check(cudaDeviceSynchronize(), "waiting for the GPU"); }
 
+bool usable() { return cudaDeviceSynchronize() == cudaSuccess; }
+
 Memory allocate(uint64_t bytes) {
   void* data = nullptr;
   check(cudaMalloc(&data, bytes), "cudaMalloc");
@@ -175,17 +157,13 @@ void copy(void* to, const void* from, uint64_t bytes) {
 void fill(void* data, uint8_t byte, uint64_t bytes) { check(cudaMemsetAsync(data, byte, bytes), "cudaMemsetAsync"); }
 
 void generate(void* data, uint64_t item_bytes, uint64_t length, Distribution distribution, uint64_t salt) {
-  with_bits(item_bytes, [&](auto bits) {
-    using T = decltype(bits);
-    for_each(length, Generate<T>{static_cast<T*>(data), length, distribution, salt});
+  for_each(length, [=] __device__(uint64_t i) {
+    store_bits(data, item_bytes, i, draw(distribution, i ^ salt, length, item_bytes));
   });
 }
 
 Differences compare_bits(const void* a, const void* b, uint64_t item_bytes, uint64_t length) {
-  return with_bits(item_bytes, [&](auto bits) {
-    using T = decltype(bits);
-    return count_differences(length, SameBits<T>{static_cast<const T*>(a), static_cast<const T*>(b)});
-  });
+  return count_differences(length, SameBits{a, b, item_bytes});
 }
 
 Differences compare_floats(const float* a, const float* b, uint64_t length, float tolerance) {

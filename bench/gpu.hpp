@@ -17,6 +17,9 @@ void check(int error, const char* what);
 
 void synchronize();
 
+// False once a kernel has faulted, after which this process can do nothing more on the GPU.
+bool usable();
+
 using Memory = std::shared_ptr<void>;
 Memory allocate(uint64_t bytes);
 
@@ -24,9 +27,25 @@ Memory allocate(uint64_t bytes);
 void copy(void* to, const void* from, uint64_t bytes);
 void fill(void* data, uint8_t byte, uint64_t bytes);
 
+template <class T>
+T read(const T* item) {
+  T value{};
+  copy(&value, item, sizeof value);
+  return value;
+}
+
+template <class T>
+void write(T* item, T value) {
+  copy(item, &value, sizeof value);
+}
+
 enum class Distribution {
-  kUniform,       // u32 or u64
-  kNormal,        // f32
+  kUniform,       // unsigned integers
+  kNormal,        // bf16, f32 or f64
+  kWaves,         // sin(i) * 10^(i mod 7)
+  kOne,           // 1.0
+  kCounting,      // i
+  kRuns,          // ascending, in runs of 9 to 23
   kIds,           // uniform below 2^24
   kEqual,         // one value
   kSorted,        // u32, ascending over the whole range
@@ -36,7 +55,7 @@ enum class Distribution {
   kDistinct1000,  // one of 1,000 uniform words
 };
 
-// Items of 4 or 8 bytes. Item i is a function of i ^ salt alone.
+// Items of 1, 2, 4 or 8 bytes. Item i is a function of i ^ salt alone.
 void generate(void* data, uint64_t item_bytes, uint64_t length, Distribution distribution, uint64_t salt);
 
 struct Differences {

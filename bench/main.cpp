@@ -1,4 +1,6 @@
 // gpuprim-bench: runs the chosen cases on the chosen backends, and reports their times.
+#include <unistd.h>
+
 #include <cerrno>
 #include <cstdio>
 #include <cstring>
@@ -13,9 +15,9 @@ constexpr int kNameWidth = 30;
 
 class Csv {
  public:
-  explicit Csv(const std::string& path) : path_(path), file_(std::fopen(path.c_str(), "w")) {
+  Csv(const std::string& path, bool append) : path_(path), file_(std::fopen(path.c_str(), append ? "ae" : "we")) {
     if (!file_) fail();
-    std::fputs("case,backend,device,ours_us,peer_us\n", file_.get());
+    if (!append) std::fputs("case,backend,device,ours_us,peer_us\n", file_.get());
     flush();
   }
 
@@ -73,19 +75,34 @@ std::optional<Times> run_case(const Case& one, const Backend& backend, int runs)
   }
 }
 
-// Gives the number of cases that failed.
-int run_backend(const Backend& backend, const Options& options, std::optional<Csv>& csv) {
+// Only a new process can use a GPU again after a fault.
+[[noreturn]] void resume_in_new_process(const Options& options, int done) {
+  std::string program = "gpuprim-bench";
+  std::string option = "--resume";
+  std::string number = std::to_string(done);
+  std::vector<char*> words{program.data()};
+  for (char* word : options.arguments) words.push_back(word);
+  for (char* word : {option.data(), number.data(), static_cast<char*>(nullptr)}) words.push_back(word);
+  std::fflush(stdout);
+  execv("/proc/self/exe", words.data());
+  throw std::runtime_error(std::string("cannot start again after a fault of the device: ") + std::strerror(errno));
+}
+
+// Gives whether every case passed. `done` cases belong to earlier backends.
+bool run_backend(const Backend& backend, const Options& options, int done, std::optional<Csv>& csv) {
   std::printf("gpuprim %s with %s on %s, against %s on %s\n", gpuprim_version(), backend.info().backend,
               backend.info().name, peer::version().c_str(), backend.peer_device().c_str());
   std::printf("%-*s %12s %12s %9s\n", kNameWidth, "case", "ours (us)", "peer (us)", "speed-up");
-  int failures = 0;
+  bool passed = true;
   for (const Case* one : options.cases) {
+    if (++done <= options.resume) continue;
     const std::optional<Times> times = run_case(*one, backend, options.runs);
-    if (!times) ++failures;
     if (times && csv) csv->add(*one, backend.info(), *times);
+    if (!times && !backend.usable()) resume_in_new_process(options, done);
+    passed = passed && times;
   }
   check(gpuprim_device_trim(backend.device()));
-  return failures;
+  return passed;
 }
 
 void run_cases(const Options& options) {
@@ -96,15 +113,19 @@ void run_cases(const Options& options) {
     check(gpuprim_device_find(name.c_str(), &device));
   }
   std::optional<Csv> csv;
-  if (!options.csv.empty()) csv.emplace(options.csv);
+  if (!options.csv.empty()) csv.emplace(options.csv, options.resume > 0);
 
   if (options.runs < kMethodRuns) {
     std::printf("These times are only for profiling: the method takes the median of at least %d runs.\n", kMethodRuns);
   }
-  int failures = 0;
-  for (const std::string& name : options.backends) failures += run_backend(*Backend::open(name), options, csv);
-  if (failures > 0)
-    throw std::runtime_error(std::to_string(failures) + (failures == 1 ? " case" : " cases") + " failed");
+  bool passed = options.resume == 0;
+  int done = 0;
+  for (const std::string& name : options.backends) {
+    const int end = done + static_cast<int>(options.cases.size());
+    if (end > options.resume) passed = run_backend(*Backend::open(name), options, done, csv) && passed;
+    done = end;
+  }
+  if (!passed) throw std::runtime_error("not every case passed; see the rows marked FAILED");
 }
 
 }  // namespace

@@ -18,10 +18,12 @@ struct UsageError : std::runtime_error {
 };
 
 struct Options {
+  std::span<char* const> arguments;
   std::vector<const Case*> cases;
   std::vector<std::string> backends{"cuda"};
   std::string csv;
   int runs = kMethodRuns;
+  int resume = 0;  // how many cases, counted across the backends, an earlier process has run
   bool list = false;
   bool help = false;
 };

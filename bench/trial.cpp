@@ -15,20 +15,29 @@ std::string describe_item(const Buffer& buffer, uint64_t index) {
   const uint64_t item_bytes = gpuprim_type_size(buffer.type);
   gpuprim_scalar item{};
   gpu::copy(&item.value, static_cast<const std::byte*>(buffer.data()) + index * item_bytes, item_bytes);
+  if (buffer.type == GPUPRIM_F64) return std::to_string(item.value.f64);
   return buffer.type == GPUPRIM_F32 ? std::to_string(item.value.f32) : std::to_string(item.value.u64);
 }
 
 }  // namespace
 
-Operand Trial::input(gpuprim_type type, const Data& data) {
-  const Buffer& buffer = inputs_.emplace_back(generate(type, data));
+Buffer generate(gpuprim_type type, const Data& data) {
+  Buffer buffer{type, data.length};
+  gpu::generate(buffer.data(), gpuprim_type_size(type), data.length, data.distribution, data.salt);
+  return buffer;
+}
+
+Operand Trial::input(const Buffer& buffer) {
+  inputs_.push_back(buffer);
   return {buffer.data(), backend_->mirror(buffer)};
 }
 
 Operand Trial::output(const char* name, gpuprim_type type, uint64_t length, float tolerance) {
   Output& output = add_output(name, type, length, tolerance);
-  const Array array = backend_->mirror(output.ours);
-  output.collect = [backend = backend_, array, buffer = output.ours] { backend->fetch(array, buffer); };
+  const Array array = backend_->poisoned_mirror(output.ours, kOurPoison);
+  output.collect = [backend = backend_, array, buffer = output.ours](uint64_t wanted) {
+    backend->fetch(array, buffer.first(wanted));
+  };
   return {output.peer.data(), array};
 }
 
@@ -42,6 +51,16 @@ Operand Trial::in_place(const char* name, gpuprim_type type, const Data& data) {
   return items;
 }
 
+void Trial::limit(const Operand& output, const int* count) {
+  for (Output& one : outputs_) {
+    if (one.peer.data() == output.data) one.count = count;
+  }
+}
+
+Array Trial::spare(gpuprim_type type, uint64_t length) const {
+  return make_array(gpuprim_array_allocate, backend_->device(), type, length);
+}
+
 Operand Trial::host_input(gpuprim_type type, const Data& data) {
   void* host = copy_to_host(generate(type, data));
   return {host, make_array(gpuprim_array_wrap_host_const, host, type, data.length)};
@@ -49,9 +68,10 @@ Operand Trial::host_input(gpuprim_type type, const Data& data) {
 
 Operand Trial::host_output(const char* name, gpuprim_type type, uint64_t length) {
   Output& output = add_output(name, type, length, 0);
+  gpu::fill(output.ours.data(), kOurPoison, output.ours.bytes());
   void* peer_host = copy_to_host(output.peer);
   void* our_host = copy_to_host(output.ours);
-  output.collect = [=, peer_buffer = output.peer, our_buffer = output.ours] {
+  output.collect = [=, peer_buffer = output.peer, our_buffer = output.ours](uint64_t /*wanted*/) {
     gpu::copy(peer_buffer.data(), peer_host, peer_buffer.bytes());
     gpu::copy(our_buffer.data(), our_host, our_buffer.bytes());
   };
@@ -59,15 +79,12 @@ Operand Trial::host_output(const char* name, gpuprim_type type, uint64_t length)
 }
 
 Times Trial::measure(int runs) {
-  peer::Scratch scratch;
-  peer(scratch);
-  const gpu::Memory scratch_memory = gpu::allocate(std::max<size_t>(scratch.bytes, 1));
-  scratch.data = scratch_memory.get();
-
-  peer_side_.work = [this, scratch]() mutable { peer(scratch); };
-  peer_side_.seconds = [this](const auto& work) { return backend_->peer_timer().seconds(work); };
-  our_side_.work = [this] { check(ours(backend_->stream())); };
-  our_side_.seconds = [this](const auto& work) { return backend_->seconds(work); };
+  call_ours(our_side_, ours);
+  if (baseline) {
+    call_ours(peer_side_, baseline);
+  } else {
+    call_peer(peer_side_);
+  }
 
   synchronize();
   warm_up(peer_side_);
@@ -76,16 +93,9 @@ Times Trial::measure(int runs) {
   return {median_us(our_side_, runs), median_us(peer_side_, runs)};
 }
 
-Buffer Trial::generate(gpuprim_type type, const Data& data) {
-  Buffer buffer{type, data.length};
-  gpu::generate(buffer.data(), gpuprim_type_size(type), data.length, data.distribution, data.salt);
-  return buffer;
-}
-
 Trial::Output& Trial::add_output(const char* name, gpuprim_type type, uint64_t length, float tolerance) {
   Output& output = outputs_.emplace_back(Output{name, tolerance, {type, length}, {type, length}});
   gpu::fill(output.peer.data(), kPeerPoison, output.peer.bytes());
-  gpu::fill(output.ours.data(), kOurPoison, output.ours.bytes());
   return output;
 }
 
@@ -93,6 +103,16 @@ void* Trial::copy_to_host(const Buffer& buffer) {
   void* host = host_memory_.emplace_back(std::make_unique_for_overwrite<std::byte[]>(buffer.bytes())).get();
   gpu::copy(host, buffer.data(), buffer.bytes());
   return host;
+}
+
+void Trial::call_ours(Side& side, const std::function<gpuprim_status(gpuprim_stream*)>& call) const {
+  side.work = [this, call] { check(call(backend_->stream())); };
+  side.seconds = [this](const auto& work) { return backend_->seconds(work); };
+}
+
+void Trial::call_peer(Side& side) const {
+  side.work = [this, scratch = peer::scratch_for(peer)]() mutable { peer(scratch); };
+  side.seconds = [this](const auto& work) { return backend_->peer_timer().seconds(work); };
 }
 
 void Trial::synchronize() const {
@@ -130,8 +150,10 @@ double Trial::median_us(const Side& side, int runs) const {
 void Trial::verify() const {
   if (outputs_.empty()) throw std::runtime_error("the case has no output to verify");
   for (const Output& output : outputs_) {
-    output.collect();
-    const Buffer& got = output.ours;
+    const uint64_t length = output.count != nullptr ? gpu::read(output.count) : output.ours.length;
+    if (length == 0 || length > output.ours.length) throw std::runtime_error("the peer's count is out of range");
+    output.collect(length);
+    const Buffer got = output.ours.first(length);
     const Buffer& expected = output.peer;
     const gpu::Differences differences =
         output.tolerance > 0
@@ -142,7 +164,7 @@ void Trial::verify() const {
     throw std::runtime_error("wrong result: " + std::to_string(differences.count) + " of " +
                              std::to_string(got.length) + " items of `" + output.name + "` differ; item " +
                              std::to_string(differences.first) + " is " + describe_item(got, differences.first) +
-                             ", and the peer's is " + describe_item(expected, differences.first));
+                             ", and should be " + describe_item(expected, differences.first));
   }
 }
 

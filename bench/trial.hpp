@@ -27,6 +27,8 @@ struct Data {
   uint64_t salt = 0;  // as for gpu::generate
 };
 
+Buffer generate(gpuprim_type type, const Data& data);
+
 struct Times {
   double ours_us;
   double peer_us;
@@ -36,11 +38,17 @@ class Trial {
  public:
   explicit Trial(const Backend& backend) : backend_(&backend) {}
 
-  Operand input(gpuprim_type type, const Data& data);
-  // The two sides must give the same bits; or, with a tolerance, f32 values no further apart than that.
+  Operand input(const Buffer& buffer);
+  Operand input(gpuprim_type type, const Data& data) { return input(generate(type, data)); }
+  // The two sides must give the same bits; or, with a tolerance, f32 values no further apart than that. Where the peer
+  // does other work, the case itself puts the expected items on the peer's side.
   Operand output(const char* name, gpuprim_type type, uint64_t length, float tolerance = 0);
   // An input that is also an output, and is restored before each run.
   Operand in_place(const char* name, gpuprim_type type, const Data& data);
+  // Of this output, only the first items are compared: as many as `count`, in the peer's memory, then says.
+  void limit(const Operand& output, const int* count);
+  // An output for `baseline`, which is not compared.
+  [[nodiscard]] Array spare(gpuprim_type type, uint64_t length) const;
 
   // In pageable host memory. A case that has these is timed by the wall clock.
   Operand host_input(gpuprim_type type, const Data& data);
@@ -51,6 +59,8 @@ class Trial {
 
   std::function<gpuprim_status(gpuprim_stream*)> ours;
   std::function<void(peer::Scratch&)> peer;
+  // Another call of ours, which is timed in place of the peer.
+  std::function<gpuprim_status(gpuprim_stream*)> baseline;
 
  private:
   struct Output {
@@ -58,7 +68,8 @@ class Trial {
     float tolerance;
     Buffer peer;
     Buffer ours;
-    std::function<void()> collect;  // brings the two results into these buffers
+    std::function<void(uint64_t length)> collect;  // brings the two results into these buffers
+    const int* count = nullptr;
   };
 
   // What it takes to run one side.
@@ -68,9 +79,10 @@ class Trial {
     std::function<double(const std::function<void()>&)> seconds;
   };
 
-  static Buffer generate(gpuprim_type type, const Data& data);
   Output& add_output(const char* name, gpuprim_type type, uint64_t length, float tolerance);
   void* copy_to_host(const Buffer& buffer);
+  void call_ours(Side& side, const std::function<gpuprim_status(gpuprim_stream*)>& call) const;
+  void call_peer(Side& side) const;
   void synchronize() const;
   [[nodiscard]] double run(const Side& side) const;
   void warm_up(const Side& side) const;

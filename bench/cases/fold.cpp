@@ -1,19 +1,12 @@
-// The cases: a function for each kind of work, and a table row for each input that it is tried on.
-#include "cases.hpp"
-
+// Sums, scans, differences, swaps and histograms of whole arrays.
 #include <array>
 #include <cmath>
 
+#include "cases.hpp"
+#include "reference.hpp"
+
 namespace bench {
 namespace {
-
-using enum gpu::Distribution;
-using peer::Scratch;
-
-// For a second input that should have nothing to do with the first.
-constexpr uint64_t kOtherSalt = uint64_t{1} << 40U;
-
-int count(const Data& data) { return static_cast<int>(data.length); }
 
 // Sums of normal floats grow as the root of their number. This is far above the rounding errors of any sound order of
 // addition, and far below the total of a lost tile.
@@ -25,6 +18,20 @@ void reduce_f32(Trial& trial, const Data& data) {
   trial.ours = [=](gpuprim_stream* stream) { return gpuprim_reduce(stream, in.ours(), out.ours(), nullptr); };
   trial.peer = [=](Scratch& scratch) { peer::sum(scratch, in.peer<float>(), out.peer<float>(), count(data)); };
 }
+
+template <class Real, gpuprim_type Type>
+void reproducible(Trial& trial, const Data& data) {
+  const Operand in = trial.input(Type, data);
+  const Operand out = trial.output("out", Type, 1);
+  const Array plain = trial.spare(Type, 1);
+  gpu::write(out.peer<Real>(), reference::exact_sum(in.peer<Real>(), data.length));
+  const gpuprim_reduce_options options{.size = sizeof options, .reproducible = 1};
+  trial.ours = [=](gpuprim_stream* stream) { return gpuprim_reduce(stream, in.ours(), out.ours(), &options); };
+  trial.baseline = [=](gpuprim_stream* stream) { return gpuprim_reduce(stream, in.ours(), plain.get(), nullptr); };
+}
+
+constexpr auto exact_f32 = reproducible<float, GPUPRIM_F32>;
+constexpr auto exact_f64 = reproducible<double, GPUPRIM_F64>;
 
 void argmax_f32(Trial& trial, const Data& data) {
   const Operand in = trial.input(GPUPRIM_F32, data);
@@ -86,52 +93,30 @@ void swap_ranges(Trial& trial, const Data& data) {
   trial.peer = [=](Scratch& /*scratch*/) { gpu::copy(both.data, swapped.data, 2 * data.length * sizeof(uint32_t)); };
 }
 
-template <class Key, gpuprim_type Type>
-void sort_keys(Trial& trial, const Data& data) {
-  const Operand keys = trial.input(Type, data);
-  const Operand sorted = trial.output("sorted_keys", Type, data.length);
-  trial.ours = [=](gpuprim_stream* stream) { return gpuprim_sort(stream, keys.ours(), sorted.ours(), nullptr); };
-  trial.peer = [=](Scratch& scratch) { peer::sort_keys(scratch, keys.peer<Key>(), sorted.peer<Key>(), count(data)); };
-}
-
-constexpr auto sort_u32 = sort_keys<uint32_t, GPUPRIM_U32>;
-constexpr auto sort_u64 = sort_keys<uint64_t, GPUPRIM_U64>;
-constexpr auto sort_f32 = sort_keys<float, GPUPRIM_F32>;
-
-void sort_pairs_u32(Trial& trial, const Data& data) {
-  const Operand keys = trial.input(GPUPRIM_U32, data);
-  const Operand values = trial.input(GPUPRIM_U32, {data.length, kUniform, kOtherSalt});
-  const Operand sorted_keys = trial.output("sorted_keys", GPUPRIM_U32, data.length);
-  const Operand sorted_values = trial.output("sorted_values", GPUPRIM_U32, data.length);
-  trial.ours = [=](gpuprim_stream* stream) {
-    const gpuprim_sort_options options{
-        .size = sizeof options, .values = values.ours(), .sorted_values = sorted_values.ours()};
-    return gpuprim_sort(stream, keys.ours(), sorted_keys.ours(), &options);
-  };
+void histogram_u8(Trial& trial, const Data& data) {
+  const Operand in = trial.input(GPUPRIM_U8, data);
+  const Operand counts = trial.output("counts", GPUPRIM_U32, 256);
+  trial.ours = [=](gpuprim_stream* stream) { return gpuprim_histogram(stream, in.ours(), counts.ours(), nullptr); };
   trial.peer = [=](Scratch& scratch) {
-    peer::sort_pairs(scratch, keys.peer<uint32_t>(), sorted_keys.peer<uint32_t>(), values.peer<uint32_t>(),
-                     sorted_values.peer<uint32_t>(), count(data));
+    peer::byte_histogram(scratch, in.peer<uint8_t>(), counts.peer<uint32_t>(), count(data));
   };
 }
 
-void sort_host(Trial& trial, const Data& data) {
-  const Operand keys = trial.host_input(GPUPRIM_U32, data);
-  const Operand sorted = trial.host_output("sorted_keys", GPUPRIM_U32, data.length);
-  const Buffer from{GPUPRIM_U32, data.length};
-  const Buffer to{GPUPRIM_U32, data.length};
-  trial.ours = [=](gpuprim_stream* stream) { return gpuprim_sort(stream, keys.ours(), sorted.ours(), nullptr); };
+// CUB rounds as it looks for an item's bin, so near an edge its counts are not ours.
+template <int Bins>
+void histogram_f32(Trial& trial, const Data& data) {
+  constexpr float kLimit = 4;
+  const Operand in = trial.input(GPUPRIM_F32, data);
+  const Operand counts = trial.output("counts", GPUPRIM_U32, Bins);
+  const Buffer peer_counts{GPUPRIM_U32, Bins};
+  reference::histogram(in.peer<float>(), data.length, kLimit, counts.peer<uint32_t>(), Bins);
+  const gpuprim_histogram_options options{
+      .size = sizeof options, .lower = {GPUPRIM_F32, {.f32 = -kLimit}}, .upper = {GPUPRIM_F32, {.f32 = kLimit}}};
+  trial.ours = [=](gpuprim_stream* stream) { return gpuprim_histogram(stream, in.ours(), counts.ours(), &options); };
   trial.peer = [=](Scratch& scratch) {
-    const bool sizing = scratch.data == nullptr;
-    if (!sizing) gpu::copy(from.data(), keys.data, from.bytes());
-    peer::sort_keys(scratch, static_cast<const uint32_t*>(from.data()), static_cast<uint32_t*>(to.data()), count(data));
-    if (!sizing) gpu::copy(sorted.data, to.data(), to.bytes());
+    peer::histogram(scratch, in.peer<float>(), peer_counts.as<uint32_t>(), Bins, kLimit, count(data));
   };
 }
-
-constexpr uint64_t k64k = uint64_t{1} << 16U;
-constexpr uint64_t k1m = uint64_t{1} << 20U;
-constexpr uint64_t k16m = uint64_t{1} << 24U;
-constexpr uint64_t k256m = uint64_t{1} << 28U;
 
 constexpr auto kCases = std::to_array<Case>({
     {"reduce_f32", "sum of normal f32", reduce_f32, {k256m, kNormal}},
@@ -143,26 +128,20 @@ constexpr auto kCases = std::to_array<Case>({
     {"adjacent_difference", "u32, into another array", difference, {k256m, kUniform}},
     {"adjacent_difference_in_place", "u32, in place", difference_in_place, {k256m, kUniform}},
     {"swap_ranges", "two arrays of u32, against a copy of both", swap_ranges, {k256m, kUniform}},
-    {"sort_u32", "uniform u32", sort_u32, {k256m, kUniform}},
-    {"sort_u32_16m", "uniform u32", sort_u32, {k16m, kUniform}},
-    {"sort_u32_1m", "uniform u32", sort_u32, {k1m, kUniform}},
-    {"sort_u32_64k", "uniform u32", sort_u32, {k64k, kUniform}},
-    {"sort_f32", "normal f32", sort_f32, {k256m, kNormal}},
-    {"sort_pairs_u32", "uniform u32 with u32 values", sort_pairs_u32, {k256m, kUniform}},
-    {"sort_u64", "uniform u64", sort_u64, {k256m, kUniform}},
-    {"sort_u64_ids", "u64 below 2^24, which neither side is told", sort_u64, {k256m, kIds}},
-    {"sort_host", "uniform u32 in pageable host memory, by the wall clock", sort_host, {k256m, kUniform}},
-    {"sort_u32_equal", "u32, all equal", sort_u32, {k256m, kEqual}},
-    {"sort_u32_sorted", "u32, in order already", sort_u32, {k256m, kSorted}},
-    {"sort_u32_zipf", "u32 ranks by Zipf's law", sort_u32, {k256m, kZipf}},
-    {"sort_u32_zipf_hashed", "u32 hashes of ranks by Zipf's law", sort_u32, {k256m, kZipfHashed}},
-    {"sort_u32_and3", "u32, the AND of three uniform words", sort_u32, {k256m, kAnd3}},
-    {"sort_u32_distinct_1000", "u32, with 1,000 different values", sort_u32, {k256m, kDistinct1000}},
-    {"sort_pairs_u32_zipf", "u32 ranks by Zipf's law, with u32 values", sort_pairs_u32, {k256m, kZipf}},
+    {"histogram_u8", "uniform u8, 256 bins", histogram_u8, {k256m, kUniform}},
+    {"histogram_4096", "normal f32, 4,096 bins over [-4, 4]", histogram_f32<4096>, {k256m, kNormal}},
+    {"histogram_1m", "normal f32, 2^20 bins over [-4, 4]", histogram_f32<k1m>, {k64m, kNormal}},
+    {"histogram_u8_equal", "u8, all equal, 256 bins", histogram_u8, {k256m, kEqual}},
+    {"histogram_4096_equal", "f32, all equal, 4,096 bins", histogram_f32<4096>, {k64m, kOne}},
+    {"histogram_1m_equal", "f32, all equal, 2^20 bins", histogram_f32<k1m>, {k64m, kOne}},
+    {"reproducible_f32", "normal f32, against our plain sum", exact_f32, {k256m, kNormal}},
+    {"reproducible_f32_waves", "sin(i) * 10^(i mod 7), against our plain sum", exact_f32, {k256m, kWaves}},
+    {"reproducible_f64", "normal f64, against our plain sum", exact_f64, {k128m, kNormal}},
+    {"reproducible_f64_waves", "sin(i) * 10^(i mod 7), against our plain sum", exact_f64, {k128m, kWaves}},
 });
 
 }  // namespace
 
-std::span<const Case> all_cases() { return kCases; }
+std::span<const Case> fold_cases() { return kCases; }
 
 }  // namespace bench
