@@ -34,7 +34,7 @@ struct Tuning {
   TileShape scan;
   TileShape compact;
   TileShape reduce_runs;
-  TileShape segments;  // a warp walks its stretch of the segments by itself, one such share at a time
+  TileShape segments;       // a warp walks its stretch of the segments by itself, one such share at a time
   uint32_t segment_blocks;  // for each multiprocessor
   TileShape merge;
   TileShape search;

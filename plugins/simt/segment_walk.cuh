@@ -46,7 +46,9 @@ class Walk {
 
   GPUPRIM_DEVICE bool has_heads() const { return has_heads_; }
   GPUPRIM_DEVICE u32 heads() const { return heads_; }
-  GPUPRIM_DEVICE bool is_head(u32 place) const { return has_heads_ && (shared_.heads[place / 32] >> place % 32 & 1) != 0; }
+  GPUPRIM_DEVICE bool is_head(u32 place) const {
+    return has_heads_ && (shared_.heads[place / 32] >> place % 32 & 1) != 0;
+  }
 
   // The items of the window that belong to the stretch.
   GPUPRIM_DEVICE u32 present() const {
@@ -65,7 +67,8 @@ class Walk {
 
     warp_sync();
     const auto start = static_cast<u32>(stretch_.from.offset - first_);
-    if (lane_index() < head_words) shared_.heads[lane_index()] = starts_segment && lane_index() == start / 32 ? 1U << start % 32 : 0;
+    if (lane_index() < head_words)
+      shared_.heads[lane_index()] = starts_segment && lane_index() == start / 32 ? 1U << start % 32 : 0;
     if (has_labels && lane_index() == 0) {
       shared_.labels[0] = open_label_;
       if (starts_segment) shared_.labels[1 + start] = open_label_;
@@ -169,16 +172,23 @@ class Walk {
     if constexpr (has_labels) open_label_ = label_of(segment_);
   }
 
-  // Tries `Batch` ends for each lane, and tells whether all lay in the window.
+  // Tries `Batch` ends for each lane, and tells whether more may lie in the window.
   template <u32 Batch>
   GPUPRIM_DEVICE bool pass_ends() {
+    constexpr u32 ends_ahead = 8 * lanes;
     const auto left = static_cast<u32>(lesser<u64>(stretch_.to.segment - segment_, Batch * lanes));
     u32 places[Batch];
+    u32 faults[Batch];
 #pragma unroll
     for (u32 k = 0; k < Batch; ++k) {
       const u32 own = k * lanes + lane_index();
-      const u64 end = segments_.offset(segment_ + lesser(own + 1, left));
-      places[k] = own < left ? static_cast<u32>(lesser<u64>(end - first_, warp_items)) : warp_items;
+      const u64 segment = segment_ + (own < left ? own : 0);
+      const u64 place = lesser<u64>(segments_.offset(segment + 1) - first_, warp_items);
+      places[k] = own < left ? static_cast<u32>(place) : warp_items;
+      faults[k] = SegmentFault::at(segments_.bound, segment).f0;
+    }
+    if (lane_index() == 0 && stretch_.to.segment - segment_ > ends_ahead + Batch * lanes) {
+      SegmentOffset::prefetch(segments_.bound, segment_ + ends_ahead, Batch * lanes);
     }
     bool all = true;
 #pragma unroll
@@ -187,20 +197,19 @@ class Walk {
       const u32 passed = first_lane(device::ballot(places[k] == warp_items));
       // Many empty segments end in one place, and one lane marks it.
       const bool is_repeated = device::shuffle_down(places[k], 1) == places[k] && lane_index() != lanes - 1;
-      if (lane_index() < passed) pass_end(segment_ + lane_index(), places[k], is_repeated);
+      if (lane_index() < passed && !is_repeated) mark_head(segment_ + lane_index() + 1, places[k]);
+      if (faults[k] != 0) global<u32>(status_)[faults[k] - 1] = 1;
       segment_ += passed;
       all = passed == lanes;
     }
-    return all;
+    return all && segment_ < stretch_.to.segment;
   }
 
-  GPUPRIM_DEVICE void pass_end(u64 segment, u32 place, bool is_repeated) {
-    segments_.report_fault(segment, status_);
-    if (is_repeated) return;
+  GPUPRIM_DEVICE void mark_head(u64 segment, u32 place) {
     atomicOr(&shared_.heads[place / 32], 1U << place % 32);
     if constexpr (has_labels) {
-      const u64 next = segment + 1;
-      if (next < segments_.count() && segments_.range(next).count != 0) shared_.labels[1 + place] = label_of(next);
+      if (segment < segments_.count() && segments_.range(segment).count != 0)
+        shared_.labels[1 + place] = label_of(segment);
     }
   }
 

@@ -1,5 +1,6 @@
 // Shares out segments by their work. Their items and their ends, in order, make one list, of which each warp takes an
-// equal stretch. An item's offset counts the items of the segments laid end to end.
+// equal stretch. An end counts as `end_weight` items. An item's offset counts the items of the segments laid end to
+// end.
 #pragma once
 
 #include "plugins/simt/segments.cuh"
@@ -29,19 +30,20 @@ struct Stretch {
     const u64 count = segments.count();
     const u64 low = segments.offset(0);
     const u64 high = greater(segments.offset(count), low);
-    const u64 length = greater<u64>(ceil_div(high - low + count, max_blocks * tile_items), 1) * warp_items;
-    // The end of segment s has the place offset(s + 1) + s.
+    const u64 end = high + count * end_weight;
+    // However a cut is rounded, a stretch within a segment has items.
+    const u64 length = greater<u64>(ceil_div(end - low, max_blocks * tile_items), rows == 1 ? 2 : 1) * warp_items;
     const u64 places[2] = {low + stretch_index() * length, low + (stretch_index() + 1) * length};
 
     u64 passed[2] = {};
     u64 step = 1;
     while (step * lanes < count) step *= lanes;
-    for (; step != 0 && places[0] < high + count; step /= lanes) {
+    for (; step != 0 && places[0] < end; step /= lanes) {
       bool passes[2];
 #pragma unroll
       for (u32 side = 0; side < 2; ++side) {
         const u64 probe = passed[side] + (lane_index() + 1) * step;
-        passes[side] = (segments.offset(lesser(probe, count)) + probe <= places[side]) & (probe <= count);
+        passes[side] = (segments.offset(lesser(probe, count)) + probe * end_weight <= places[side]) & (probe <= count);
       }
 #pragma unroll
       for (u32 side = 0; side < 2; ++side) passed[side] += step * first_lane(device::ballot(!passes[side]));
@@ -50,15 +52,17 @@ struct Stretch {
     // Every bound here holds by itself unless offsets decrease.
     if (stretch_index() == 0) passed[0] = 0;
     const auto cut = [&](u32 side) -> Cut {
-      if (places[side] >= high + count) return {count, high, high};
-      const u64 offset = lesser(greater(places[side], passed[side]) - passed[side], high);
+      if (places[side] >= end || passed[side] == count) return {count, high, high};
+      const u64 ends = passed[side] * end_weight;
+      const u64 offset = lesser(greater(places[side], ends) - ends, lesser(segments.offset(passed[side] + 1), high));
       const u64 segment_offset = lesser(segments.offset(passed[side]), offset);
       return {passed[side], greater(segment_offset, row_start(offset)), segment_offset};
     };
     from = cut(0);
     to = cut(1);
     to.offset = greater(to.offset, from.offset);
-    first_stretch = lesser((row_start(from.segment_offset) + row_items - 1 + from.segment - low) / length, stretch_index());
+    first_stretch = lesser((row_start(from.segment_offset) + row_items - 1 + from.segment * end_weight - low) / length,
+                           stretch_index());
   }
 
   GPUPRIM_DEVICE bool is_empty() const { return from.segment == to.segment && from.offset == to.offset; }

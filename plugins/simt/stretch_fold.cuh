@@ -11,11 +11,13 @@ struct FoldShared {
   WalkShared walks[warps];
 };
 
-// Stores the stretch's tail. For each segment that ends in it, one lane calls visit(segment, total) with the fold of its
-// items in the stretch, if it has any.
+// Stores the stretch's tail. For each segment that ends in it, one lane calls visit(segment, total) with the fold of
+// its items in the stretch, if it has any.
 template <class Visit>
 GPUPRIM_DEVICE void fold_stretch(const WalkArguments& arguments, const Segments& segments, const Stretch& stretch,
                                  FoldShared& shared, Visit visit) {
+  // Of segments for each lane, where there are many.
+  constexpr u32 batch = sizeof(Item) <= 8 ? 4 : 1;
   const Fold fold{segments.bound};
   Item* totals = shared.totals[warp_index()];
   // Items of one row and one k lie side by side, to keep to different banks.
@@ -44,9 +46,21 @@ GPUPRIM_DEVICE void fold_stretch(const WalkArguments& arguments, const Segments&
 #pragma unroll
     for (u32 item = 0; item < rows * run; ++item) totals[item * lanes + lane_index()] = items[item / run][item % run];
     warp_sync();
-    for (u64 segment = first_segment + lane_index(); segment < walk.segment(); segment += lanes) {
-      const u64 end = segments.offset(segment + 1);
-      visit(segment, Total{total_at(end - walk.first()), end > greater(segments.offset(segment), stretch.from.offset)});
+    const auto end_segment = [&](u64 segment, u64 begin, u64 end) {
+      visit(segment, Total{total_at(end - walk.first()), end > greater(begin, stretch.from.offset)});
+    };
+    u64 first = first_segment;
+    for (; walk.segment() - first >= batch * lanes; first += batch * lanes) {
+      u64 offsets[batch][2];
+#pragma unroll
+      for (u32 k = 0; k < 2 * batch; ++k)
+        offsets[k / 2][k % 2] = segments.offset(first + lane_index() + k / 2 * lanes + k % 2);
+#pragma unroll
+      for (u32 k = 0; k < batch; ++k) end_segment(first + lane_index() + k * lanes, offsets[k][0], offsets[k][1]);
+    }
+#pragma unroll 1
+    for (u64 segment = first + lane_index(); segment < walk.segment(); segment += lanes) {
+      end_segment(segment, segments.offset(segment), segments.offset(segment + 1));
     }
     if (walk.is_last() && lane_index() == 0) {
       global<Item>(arguments.tails)[stretch_index()] = total_at(stretch.to.offset - walk.first());

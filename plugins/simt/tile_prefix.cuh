@@ -106,8 +106,8 @@ GPUPRIM_DEVICE void prefetch_later_tile(const Bindings& bound, u64 tile, u64 cou
 template <class Summary>
 class TilesInOrder {
  public:
-  // For each of the block's tiles of `count` items, `begin(tile)` gives the warp's summary, and then `end(tile, prefix)`
-  // gets the fold of all that comes before the warp.
+  // For each of the block's tiles of `count` items, `begin(tile)` gives the warp's summary, and then `end(tile,
+  // prefix)` gets the fold of all that comes before the warp.
   template <class Arguments, class Operator, class Begin, class End>
   GPUPRIM_DEVICE void for_each(const Arguments& arguments, u64 count, Operator fold, Begin begin, End end) {
     if (thread_index() == 0) tile_ = take_tile(arguments.next_tile, 0);

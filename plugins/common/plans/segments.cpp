@@ -6,6 +6,9 @@ namespace gpuprim::gpu {
 
 namespace {
 
+// The work of a segment's end, in items. No row has fewer.
+constexpr uint32_t end_weight = 4;
+
 class Walks {
  public:
   // An item takes `register_bytes`, and `kept_bytes` of shared memory.
@@ -22,7 +25,7 @@ class Walks {
     constexpr uint64_t longest = uint64_t{1} << 40U;
     const uint64_t segments = std::min(plan.segments().length, longest);
     const uint64_t items = std::min(plan.length(), longest);
-    const uint64_t tiles = tile_.count_for(items + segments);
+    const uint64_t tiles = tile_.count_for(items + segments * end_weight);
     constexpr uint64_t tile_turns = 512;
     arguments_.max_blocks =
         std::max<uint64_t>(uint64_t{plan.tuning().segment_blocks} * device.multiprocessors,
@@ -36,6 +39,7 @@ class Walks {
   [[nodiscard]] Specialisation specialise(std::string_view file, std::initializer_list<std::string_view> names) const {
     Specialisation kernels = tile_.specialise(plan_, file);
     kernels.takes<simt::WalkArguments>("WalkArguments");
+    kernels.constant("end_weight", end_weight);
     kernels.constant("labels_segments", labels_segments_ ? 1 : 0);
     for (const std::string_view name : names) kernels.kernel(name, tile_.threads);
     return kernels;

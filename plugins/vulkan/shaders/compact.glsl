@@ -89,14 +89,14 @@ Summary pack_share(Share share) {
   return counts;
 }
 
-#define STORE_WAY(way, Sink, First, Room)                                                                     \
-  {                                                                                                           \
-    const u32 kept = own.words[way * COUNT_WORDS];                                                            \
-    STORE_IN_OUTLET(Sink, First, Room, count_of(earlier, way), kept, k, unpack(first + k, warp_first))        \
-    first += kept;                                                                                            \
-    const u64 results = count_of(earlier, way) + kept;                                                        \
-    if (is_last) REPORT_LACK_OF_ROOM(Sink, First, Room, results)                                              \
-    if (is_last && way < counted_ways) Counts_store(0ul, way, long_item(results));                            \
+#define STORE_WAY(way, Sink, First, Room)                                                              \
+  {                                                                                                    \
+    const u32 kept = own.words[way * COUNT_WORDS];                                                     \
+    STORE_IN_OUTLET(Sink, First, Room, count_of(earlier, way), kept, k, unpack(first + k, warp_first)) \
+    first += kept;                                                                                     \
+    const u64 results = count_of(earlier, way) + kept;                                                 \
+    if (is_last) REPORT_LACK_OF_ROOM(Sink, First, Room, results)                                       \
+    if (is_last && way < counted_ways) Counts_store(0ul, way, long_item(results));                     \
   }
 
 void compact_tile(u32 tile, u64 count) {

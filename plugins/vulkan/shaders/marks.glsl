@@ -19,20 +19,20 @@ u32 present_marks(Share share) {
 }
 
 // Marks in `heads` the keys that are not the Same as the one before.
-#define MARK_HEADS(Source, Same, share, keys, heads)                                                   \
-  {                                                                                                    \
-    Source##_Item outside[rows];                                                                       \
-    FOR_EACH_ROW(row) {                                                                                \
-      outside[row] = ZERO(Source##_Item);                                                              \
-      if (has(share, row, 0u) && (row != 0u || share.first != 0ul)) {                                  \
-        outside[row] = Source##_at(share.first - 1ul, offset_of(row, 0u));                             \
-      }                                                                                                \
-    }                                                                                                  \
-    heads = share.first == 0ul ? 1u : 0u;                                                              \
-    FOR_EACH_ITEM(row, k) {                                                                            \
-      const Source##_Item before = choose(k == 0u, outside[row], keys[row][(k + run - 1u) % run]);     \
-      if (Same##_apply(before, keys[row][k]).words[0] == 0u) heads |= mark_of(row, k);                 \
-    }                                                                                                  \
+#define MARK_HEADS(Source, Same, share, keys, heads)                                               \
+  {                                                                                                \
+    Source##_Item outside[rows];                                                                   \
+    FOR_EACH_ROW(row) {                                                                            \
+      outside[row] = ZERO(Source##_Item);                                                          \
+      if (has(share, row, 0u) && (row != 0u || share.first != 0ul)) {                              \
+        outside[row] = Source##_at(share.first - 1ul, offset_of(row, 0u));                         \
+      }                                                                                            \
+    }                                                                                              \
+    heads = share.first == 0ul ? 1u : 0u;                                                          \
+    FOR_EACH_ITEM(row, k) {                                                                        \
+      const Source##_Item before = choose(k == 0u, outside[row], keys[row][(k + run - 1u) % run]); \
+      if (Same##_apply(before, keys[row][k]).words[0] == 0u) heads |= mark_of(row, k);             \
+    }                                                                                              \
   }
 
 // Numbers the warp's marked items in order, from `rank` on: ranks[row] is the number of this thread's first in that

@@ -13,13 +13,15 @@ u64 heads_of(Summary summary) { return COUNT_IN(summary, ITEM_WORDS); }
 
 Item tail_of(Summary summary) {
   Item tail;
-  [[unroll]] for (u32 w = 0u; w < ITEM_WORDS; ++w) tail.words[w] = summary.words[w];
+  [[unroll]] for (u32 w = 0u; w < ITEM_WORDS; ++w)
+    tail.words[w] = summary.words[w];
   return tail;
 }
 
 Summary summary_of(Item tail, u64 heads) {
   Summary summary;
-  [[unroll]] for (u32 w = 0u; w < ITEM_WORDS; ++w) summary.words[w] = tail.words[w];
+  [[unroll]] for (u32 w = 0u; w < ITEM_WORDS; ++w)
+    summary.words[w] = tail.words[w];
   SET_COUNT(summary, ITEM_WORDS, heads);
   return summary;
 }

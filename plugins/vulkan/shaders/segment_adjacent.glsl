@@ -52,9 +52,10 @@ void segment_adjacent() {
     LOAD_WINDOW(In, items)
     const u32 alone = mark_alone();
     FOR_EACH_ROW(row) outside[row] = ZERO(Item);
-    FOR_EACH_PRESENT(row, k, base, if (k == outer && !is_marked(alone, row, k)) {
-      outside[row] = outside_neighbour(base + offset_of(row, k), row, edge);
-    })
+    FOR_EACH_PRESENT(
+        row, k, base, if (k == outer && !is_marked(alone, row, k)) {
+          outside[row] = outside_neighbour(base + offset_of(row, k), row, edge);
+        })
     if (RIGHT == 0) edge = gpuprim_shuffle(items[rows - 1u][run - 1u], lanes - 1u);
     controlBarrier(gl_ScopeSubgroup, gl_ScopeSubgroup, gl_StorageSemanticsBuffer, gl_SemanticsAcquireRelease);
 

@@ -146,7 +146,6 @@ void find_labels(out u64 own[rows][run]) {
 #endif
 }
 
-
 #if SegmentBegin_PRESENT
 #define SHIFTS(shifts)   \
   u64 shifts[rows][run]; \
@@ -158,14 +157,14 @@ void find_labels(out u64 own[rows][run]) {
 #endif
 
 // Does `statement` for each item that is present, whose index is `base` + offset_of(row, k).
-#define FOR_EACH_PRESENT(row, k, base, statement)                     \
-  {                                                                   \
-    const u32 present = present_in_window();                          \
-    SHIFTS(shifts)                                                    \
-    FOR_EACH_ITEM(row, k) {                                           \
+#define FOR_EACH_PRESENT(row, k, base, statement)                               \
+  {                                                                             \
+    const u32 present = present_in_window();                                    \
+    SHIFTS(shifts)                                                              \
+    FOR_EACH_ITEM(row, k) {                                                     \
       const u64 base = walk.first + lane_index() * run + SHIFT(shifts, row, k); \
-      if (is_marked(present, row, k)) statement                       \
-    }                                                                 \
+      if (is_marked(present, row, k)) statement                                 \
+    }                                                                           \
   }
 
 // It also finds the heads. Items that are not present may have any value.
@@ -183,10 +182,10 @@ void find_labels(out u64 own[rows][run]) {
   find_heads();
 #endif
 
-#define STORE_WINDOW(Sink, items)                                                                         \
-  {                                                                                                       \
-    Share share = window_share();                                                                         \
-    share.full = share.full && !SegmentBegin_present && walk.first >= walk.stretch.from.offset;           \
-    RUNS_OR_ELSE(share, Sink##_holds_runs, row, Sink##_store_run(share.first, row * row_items, items[row])) \
-    FOR_EACH_PRESENT(row, k, base, Sink##_store(base, offset_of(row, k), items[row][k]);)                 \
+#define STORE_WINDOW(Sink, items)                                                                          \
+  {                                                                                                        \
+    Share share = window_share();                                                                          \
+    share.full = share.full && !SegmentBegin_present && walk.first >= walk.stretch.from.offset;            \
+    RUNS_OR_ELSE(share, Sink##_holds_runs, row, Sink##_store_run(share.first, row* row_items, items[row])) \
+    FOR_EACH_PRESENT(row, k, base, Sink##_store(base, offset_of(row, k), items[row][k]);)                  \
   }

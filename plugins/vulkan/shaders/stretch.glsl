@@ -1,5 +1,6 @@
 // Shares out segments by their work. Their items and their ends, in order, make one list, of which each warp takes an
-// equal stretch. An item's offset counts the items of the segments laid end to end.
+// equal stretch. An end counts as `end_weight` items. An item's offset counts the items of the segments laid end to
+// end.
 #include "plugins/vulkan/shaders/segments.glsl"
 #include "plugins/vulkan/shaders/tile.glsl"
 
@@ -27,8 +28,10 @@ bool is_empty(Stretch stretch) {
 
 // Every bound here holds by itself unless offsets decrease.
 Cut cut_at(u64 place, u64 passed, u64 high) {
-  if (place >= high + segment_count()) return Cut(segment_count(), high, high);
-  const u64 offset = min(max(place, passed) - passed, high);
+  if (place >= high + segment_count() * end_weight || passed == segment_count())
+    return Cut(segment_count(), high, high);
+  const u64 offset =
+      min(max(place, passed * end_weight) - passed * end_weight, min(segment_offset(passed + 1ul), high));
   const u64 own_offset = min(segment_offset(passed), offset);
   return Cut(passed, max(own_offset, row_start(offset)), own_offset);
 }
@@ -38,25 +41,28 @@ Stretch find_stretch() {
   const u64 count = segment_count();
   const u64 low = segment_offset(0ul);
   const u64 high = max(segment_offset(count), low);
-  const u64 length = max(ceil_div(high - low + count, arguments.max_blocks * tile_items), 1ul) * warp_items;
-  // The end of segment s has the place offset(s + 1) + s.
+  const u64 end = high + count * end_weight;
+  // However a cut is rounded, a stretch within a segment has items.
+  const u64 length = max(ceil_div(end - low, arguments.max_blocks * tile_items), rows == 1u ? 2ul : 1ul) * warp_items;
   const u64 places[2] = u64[](low + stretch_index() * length, low + (stretch_index() + 1ul) * length);
 
   u64 passed[2] = u64[](0ul, 0ul);
   u64 step = 1ul;
   while (step * lanes < count) step *= lanes;
-  for (; step != 0ul && places[0] < high + count; step /= lanes) {
+  for (; step != 0ul && places[0] < end; step /= lanes) {
     bool passes[2];
     [[unroll]] for (u32 side = 0u; side < 2u; ++side) {
       const u64 probe = passed[side] + (lane_index() + 1u) * step;
-      passes[side] = segment_offset(min(probe, count)) + probe <= places[side] && probe <= count;
+      passes[side] = segment_offset(min(probe, count)) + probe * end_weight <= places[side] && probe <= count;
     }
-    [[unroll]] for (u32 side = 0u; side < 2u; ++side) passed[side] += step * first_lane(!passes[side]);
+    [[unroll]] for (u32 side = 0u; side < 2u; ++side)
+      passed[side] += step * first_lane(!passes[side]);
   }
 
   const Cut from = cut_at(places[0], stretch_index() == 0ul ? 0ul : passed[0], high);
   Cut to = cut_at(places[1], passed[1], high);
   to.offset = max(to.offset, from.offset);
-  const u64 first_stretch = (row_start(from.segment_offset) + row_items - 1u + from.segment - low) / length;
+  const u64 first_stretch =
+      (row_start(from.segment_offset) + row_items - 1u + from.segment * end_weight - low) / length;
   return Stretch(from, to, min(first_stretch, stretch_index()));
 }

@@ -50,9 +50,9 @@ bool has(Share share, u32 row, u32 k) { return i32(offset_of(row, k)) < share.le
     if (has(share, row, k)) items[row][k] = Source##_at(share.first, offset_of(row, k));                    \
   }
 
-#define STORE_SHARE(Sink, share, items)                                                                   \
-  RUNS_OR_ELSE(share, Sink##_holds_runs, row, Sink##_store_run(share.first, row * row_items, items[row])) \
-  FOR_EACH_ITEM(row, k) {                                                                                 \
-    if (has(share, row, k)) Sink##_store(share.first, offset_of(row, k), items[row][k]);                  \
+#define STORE_SHARE(Sink, share, items)                                                                  \
+  RUNS_OR_ELSE(share, Sink##_holds_runs, row, Sink##_store_run(share.first, row* row_items, items[row])) \
+  FOR_EACH_ITEM(row, k) {                                                                                \
+    if (has(share, row, k)) Sink##_store(share.first, offset_of(row, k), items[row][k]);                 \
   }
 #endif

@@ -181,7 +181,8 @@ Prefix find_warp_prefix(u32 tile, Summary own) {
 }
 
 u32 take_tile() {
-  if (thread_index() == 0u) taken_tile = arguments.next_tile == 0ul ? 0u : atomicAdd(U32s(arguments.next_tile).at[0], 1u);
+  if (thread_index() == 0u)
+    taken_tile = arguments.next_tile == 0ul ? 0u : atomicAdd(U32s(arguments.next_tile).at[0], 1u);
   barrier();
   return taken_tile;
 }
