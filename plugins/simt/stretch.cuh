@@ -53,8 +53,8 @@ struct Stretch {
     if (stretch_index() == 0) passed[0] = 0;
     const auto cut = [&](u32 side) -> Cut {
       if (places[side] >= end || passed[side] == count) return {count, high, high};
-      const u64 ends = passed[side] * end_weight;
-      const u64 offset = lesser(greater(places[side], ends) - ends, lesser(segments.offset(passed[side] + 1), high));
+      const u64 most = lesser(greater(places[side], passed[side] * end_weight) - passed[side] * end_weight, high);
+      const u64 offset = most - lesser<u64>(most - lesser(segments.offset(passed[side] + 1), most), end_weight);
       const u64 segment_offset = lesser(segments.offset(passed[side]), offset);
       return {passed[side], greater(segment_offset, row_start(offset)), segment_offset};
     };

@@ -30,8 +30,8 @@ bool is_empty(Stretch stretch) {
 Cut cut_at(u64 place, u64 passed, u64 high) {
   if (place >= high + segment_count() * end_weight || passed == segment_count())
     return Cut(segment_count(), high, high);
-  const u64 offset =
-      min(max(place, passed * end_weight) - passed * end_weight, min(segment_offset(passed + 1ul), high));
+  const u64 most = min(max(place, passed * end_weight) - passed * end_weight, high);
+  const u64 offset = most - min(most - min(segment_offset(passed + 1ul), most), u64(end_weight));
   const u64 own_offset = min(segment_offset(passed), offset);
   return Cut(passed, max(own_offset, row_start(offset)), own_offset);
 }
