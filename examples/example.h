@@ -1,4 +1,4 @@
-/* What the examples share: stopping on an error, a clock, and naming the device. */
+/* What the examples share: stopping on an error, a clock, random numbers, naming the device, and transfers. */
 #ifndef GPUPRIM_EXAMPLE_H
 #define GPUPRIM_EXAMPLE_H
 
@@ -26,6 +26,12 @@ static inline double milliseconds(void) {
   return (double)now.tv_sec * 1e3 + (double)now.tv_nsec / 1e6;
 }
 
+/* The same numbers on every run. */
+static inline uint32_t random_below(uint64_t* state, uint32_t bound) {
+  *state = *state * 6364136223846793005U + 1442695040888963407U;
+  return (uint32_t)((*state >> 32U) * bound >> 32U);
+}
+
 /* The best device, or the one that GPUPRIM_BACKEND asks for. */
 static inline gpuprim_device* announce_device(void) {
   gpuprim_device* device;
@@ -40,6 +46,14 @@ static inline gpuprim_device* announce_device(void) {
 static inline gpuprim_array* allocate(gpuprim_device* device, gpuprim_type type, uint64_t length) {
   gpuprim_array* array;
   check(gpuprim_array_allocate(device, type, length, &array));
+  return array;
+}
+
+static inline gpuprim_array* upload(gpuprim_device* device, const void* items, gpuprim_type type, uint64_t length) {
+  gpuprim_array *array = allocate(device, type, length), *host;
+  check(gpuprim_array_wrap_host_const(items, type, length, &host));
+  check(gpuprim_copy(NULL, host, array, NULL));
+  gpuprim_array_release(host);
   return array;
 }
 

@@ -85,7 +85,6 @@ static void fill_randomly(uint32_t* keys) {
 
 int main(void) {
   gpuprim_device* device = announce_device();
-  gpuprim_array* keys = allocate(device, GPUPRIM_U32, KEY_COUNT);
   gpuprim_array* sorted = allocate(device, GPUPRIM_U32, KEY_COUNT);
   gpuprim_array* sums = allocate(device, GPUPRIM_U64, KEY_COUNT);
   gpuprim_array* total = allocate(device, GPUPRIM_U64, 1);
@@ -93,11 +92,8 @@ int main(void) {
   uint64_t* host_sums = reallocate(NULL, KEY_COUNT * sizeof *host_sums);
   uint64_t host_total = 0;
 
-  gpuprim_array* wrapped;
   fill_randomly(host_keys);
-  check(gpuprim_array_wrap_host(host_keys, GPUPRIM_U32, KEY_COUNT, &wrapped));
-  check(gpuprim_copy(NULL, wrapped, keys, NULL));
-  gpuprim_array_release(wrapped);
+  gpuprim_array* keys = upload(device, host_keys, GPUPRIM_U32, KEY_COUNT);
 
   printf("%d random 32-bit keys in device memory. Each call runs twice: a warm-up, which may compile\n", KEY_COUNT);
   printf("kernels and fills the memory pool, then the timed run. Copies to and from the host are not timed.\n");

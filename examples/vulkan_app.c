@@ -151,3 +151,42 @@ void submit_commands(const App* app, VkCommandBuffer commands, VkFence fence) {
   const VkSubmitInfo info = {VK_STRUCTURE_TYPE_SUBMIT_INFO, .commandBufferCount = 1, .pCommandBuffers = &commands};
   check_vulkan(vkQueueSubmit(app->queue, 1, &info, fence));
 }
+
+static VkPipeline create_pipeline(const App* app, const Shader* shader, VkPipelineLayout layout) {
+  VkDevice device = app->objects.device;
+  const VkShaderModuleCreateInfo module = {VK_STRUCTURE_TYPE_SHADER_MODULE_CREATE_INFO, .codeSize = shader->spirv_bytes,
+                                           .pCode = shader->spirv};
+  VkComputePipelineCreateInfo info = {VK_STRUCTURE_TYPE_COMPUTE_PIPELINE_CREATE_INFO, .layout = layout};
+  info.stage = (VkPipelineShaderStageCreateInfo){VK_STRUCTURE_TYPE_PIPELINE_SHADER_STAGE_CREATE_INFO,
+                                                 .stage = VK_SHADER_STAGE_COMPUTE_BIT, .pName = "main"};
+  /* The device headers need full subgroups. */
+  if (app->size_control.computeFullSubgroups) {
+    info.stage.flags = VK_PIPELINE_SHADER_STAGE_CREATE_REQUIRE_FULL_SUBGROUPS_BIT;
+  }
+  VkPipeline pipeline;
+  check_vulkan(vkCreateShaderModule(device, &module, NULL, &info.stage.module));
+  check_vulkan(vkCreateComputePipelines(device, VK_NULL_HANDLE, 1, &info, NULL, &pipeline));
+  vkDestroyShaderModule(device, info.stage.module, NULL);
+  return pipeline;
+}
+
+void dispatch_and_wait(const App* app, const Shader* shader, uint32_t workgroup_count) {
+  const VkPushConstantRange range = {VK_SHADER_STAGE_COMPUTE_BIT, 0, shader->argument_bytes};
+  const VkPipelineLayoutCreateInfo info = {VK_STRUCTURE_TYPE_PIPELINE_LAYOUT_CREATE_INFO, .pushConstantRangeCount = 1,
+                                           .pPushConstantRanges = &range};
+  VkPipelineLayout layout;
+  check_vulkan(vkCreatePipelineLayout(app->objects.device, &info, NULL, &layout));
+  VkPipeline pipeline = create_pipeline(app, shader, layout);
+
+  VkCommandBuffer commands = begin_commands(app);
+  vkCmdBindPipeline(commands, VK_PIPELINE_BIND_POINT_COMPUTE, pipeline);
+  vkCmdPushConstants(commands, layout, VK_SHADER_STAGE_COMPUTE_BIT, 0, shader->argument_bytes, shader->arguments);
+  vkCmdDispatch(commands, workgroup_count, 1, 1);
+  record_barrier(commands, VK_PIPELINE_STAGE_COMPUTE_SHADER_BIT, VK_PIPELINE_STAGE_HOST_BIT);
+  check_vulkan(vkEndCommandBuffer(commands));
+  submit_commands(app, commands, VK_NULL_HANDLE);
+  check_vulkan(vkQueueWaitIdle(app->queue));
+
+  vkDestroyPipeline(app->objects.device, pipeline, NULL);
+  vkDestroyPipelineLayout(app->objects.device, layout, NULL);
+}

@@ -29,6 +29,14 @@ typedef struct Buffer {
   void* host; /* if it is host-visible */
 } Buffer;
 
+/* A compute shader, and its push constants. */
+typedef struct Shader {
+  const uint32_t* spirv;
+  size_t spirv_bytes;
+  const void* arguments;
+  uint32_t argument_bytes;
+} Shader;
+
 void check_vulkan(VkResult result);
 
 /* On the best physical device that gpuprim can use. `app` must not move afterwards. */
@@ -44,6 +52,9 @@ VkCommandBuffer begin_commands(const App* app);
 void record_barrier(VkCommandBuffer commands, VkPipelineStageFlags earlier, VkPipelineStageFlags later);
 /* `fence` may be null. */
 void submit_commands(const App* app, VkCommandBuffer commands, VkFence fence);
+
+/* Afterwards the host can read what the shader wrote. */
+void dispatch_and_wait(const App* app, const Shader* shader, uint32_t workgroup_count);
 
 #ifdef __cplusplus
 }

@@ -87,10 +87,7 @@ static void destroy_frame(const App* app, const Frame* frame) {
 }
 
 /* Whole numbers, so that the host computes the very same depths. */
-static float random_coordinate(uint64_t* state) {
-  *state = *state * 6364136223846793005U + 1442695040888963407U;
-  return (float)(*state >> 54U) - 512;
-}
+static float random_coordinate(uint64_t* state) { return (float)random_below(state, 1024) - 512; }
 
 static void start_frame(const App* app, const Frame* frame, uint32_t number) {
   static const uint32_t counts[FRAME_COUNT] = {60000, MAX_POINTS, 777, 0, 31415, 99999};
