@@ -2,16 +2,15 @@
 #include <fnmatch.h>
 
 #include <algorithm>
-#include <array>
 #include <atomic>
 #include <charconv>
 #include <cstdio>
 #include <cstdlib>
 #include <mutex>
-#include <span>
 #include <thread>
 
 #include "commands.hpp"
+#include "precompile_calls.hpp"
 #include "support/error.hpp"
 
 namespace gpuprim::tool {
@@ -29,194 +28,6 @@ constexpr const char* usage =
     "  --jobs N          how many to compile at once, by default one for each core\n"
     "  --list            print the names of the calls, and compile nothing\n"
     "  --help            print this text\n";
-
-struct Type {
-  const char* name;
-  gpuprim_type code;
-};
-
-constexpr std::array<Type, 6> types{{{"i32", GPUPRIM_I32},
-                                     {"u32", GPUPRIM_U32},
-                                     {"i64", GPUPRIM_I64},
-                                     {"u64", GPUPRIM_U64},
-                                     {"f32", GPUPRIM_F32},
-                                     {"f64", GPUPRIM_F64}}};
-constexpr std::span<const Type> integers = std::span(types).first(4);
-
-std::span<const char* const> operators_of(const Type& type) {
-  static constexpr std::array operators{"sum", "prod", "min", "max", "and", "or", "xor"};
-  return std::span(operators).first(type.code == GPUPRIM_F32 || type.code == GPUPRIM_F64 ? 4 : operators.size());
-}
-
-// No kernel depends on an array's address or length, except that a sort has other kernels from 2^32 items on.
-constexpr uint64_t short_length = 1U << 20U;
-constexpr uint64_t long_length = uint64_t{1} << 33U;
-
-// The stream and the operands of one call.
-class Dry {
- public:
-  explicit Dry(gpuprim_device* device) : stream_(create<Stream>(gpuprim_stream_create_dry, device)) {}
-
-  [[nodiscard]] gpuprim_stream* stream() const { return stream_.get(); }
-
-  // Null for a type of 0.
-  gpuprim_array* items(gpuprim_type type, uint64_t length = short_length) {
-    return type != 0 ? arrays_.emplace_back(placeholder(type, length)).get() : nullptr;
-  }
-
-  gpuprim_double_buffer* buffer(gpuprim_type type, uint64_t length) {
-    if (type == 0) return nullptr;
-    return buffers_
-        .emplace_back(create<DoubleBuffer>(gpuprim_double_buffer_create, items(type, length), items(type, length)))
-        .get();
-  }
-
- private:
-  Stream stream_;
-  std::vector<Array> arrays_;
-  std::vector<DoubleBuffer> buffers_;
-};
-
-struct Call {
-  std::string name;
-  std::function<gpuprim_status(Dry&)> make;
-};
-
-using Calls = std::vector<Call>;
-
-struct Sort {
-  gpuprim_type keys;
-  gpuprim_type sorted_keys = 0;
-  gpuprim_type values = 0;
-  gpuprim_type indices = 0;
-  bool buffered = false;
-  bool descending = false;
-  uint64_t length = short_length;
-
-  gpuprim_status operator()(Dry& dry) const {
-    gpuprim_sort_options options{
-        .size = sizeof options, .indices = dry.items(indices, length), .descending = descending};
-    if (buffered) {
-      options.key_buffer = dry.buffer(keys, length);
-      options.value_buffer = dry.buffer(values, length);
-      return gpuprim_sort(dry.stream(), nullptr, nullptr, &options);
-    }
-    options.values = dry.items(values, length);
-    options.sorted_values = dry.items(values, length);
-    return gpuprim_sort(dry.stream(), dry.items(keys, length), dry.items(sorted_keys, length), &options);
-  }
-};
-
-void add_sort(Calls& calls, const std::string& stem, Sort sort) {
-  for (const bool descending : {false, true}) {
-    sort.descending = descending;
-    const std::string name = stem + (descending ? ".down" : ".up");
-    sort.length = short_length;
-    calls.push_back({name, sort});
-    sort.length = long_length;
-    if (sort.indices != GPUPRIM_I32 && sort.indices != GPUPRIM_U32) calls.push_back({name + ".long", sort});
-  }
-}
-
-void add_sorts(Calls& calls, const Type& key) {
-  const std::string stem = concat("sort.", key.name);
-  for (const bool buffered : {false, true}) {
-    const char* form = buffered ? ".buffer" : "";
-    add_sort(calls, concat(stem, ".keys", form), {.keys = key.code, .sorted_keys = key.code, .buffered = buffered});
-    for (const Type& value : types) {
-      add_sort(calls, concat(stem, ".values_", value.name, form),
-               {.keys = key.code, .sorted_keys = key.code, .values = value.code, .buffered = buffered});
-    }
-  }
-  for (const Type& index : integers) {
-    const std::string name = concat(stem, ".indices_", index.name);
-    add_sort(calls, name, {.keys = key.code, .sorted_keys = key.code, .indices = index.code});
-    add_sort(calls, name + ".alone", {.keys = key.code, .indices = index.code});
-  }
-}
-
-void add_folds(Calls& calls, const Type& type) {
-  for (const char* op : operators_of(type)) {
-    calls.push_back({concat("reduce.", type.name, '.', op), [=](Dry& dry) {
-                       const gpuprim_reduce_options options{sizeof options, op};
-                       return gpuprim_reduce(dry.stream(), dry.items(type.code), dry.items(type.code, 1), &options);
-                     }});
-    for (const bool exclusive : {false, true}) {
-      calls.push_back({concat("scan.", type.name, '.', op, exclusive ? ".exclusive" : ""), [=](Dry& dry) {
-                         const gpuprim_scan_options options{.size = sizeof options, .op = op, .exclusive = exclusive};
-                         return gpuprim_scan(dry.stream(), dry.items(type.code), dry.items(type.code), &options);
-                       }});
-    }
-  }
-}
-
-void add_args(Calls& calls, const char* primitive, decltype(&gpuprim_argmin) find, const Type& type) {
-  const auto add = [&](const std::string& name, gpuprim_type value, gpuprim_type index) {
-    calls.push_back({name, [=](Dry& dry) {
-                       return find(dry.stream(), dry.items(type.code), dry.items(value, 1), dry.items(index, 1),
-                                   nullptr);
-                     }});
-  };
-  for (const Type& index : integers) {
-    const std::string name = concat(primitive, '.', type.name, ".index_", index.name);
-    add(name, type.code, index.code);
-    add(name + ".alone", 0, index.code);
-  }
-}
-
-void add_scatters(Calls& calls, const Type& type, const Type& index) {
-  const std::string stem = concat("scatter.", type.name, ".indices_", index.name);
-  const auto add = [&](const std::string& name, const char* op) {
-    calls.push_back({name, [=](Dry& dry) {
-                       const gpuprim_scatter_options options{sizeof options, op};
-                       return gpuprim_scatter(dry.stream(), dry.items(type.code), dry.items(index.code),
-                                              dry.items(type.code), &options);
-                     }});
-  };
-  add(stem, nullptr);
-  for (const char* op : operators_of(type)) add(concat(stem, '.', op), op);
-}
-
-void add_cast(Calls& calls, const std::string& name, gpuprim_type from, gpuprim_type to) {
-  calls.push_back(
-      {name, [=](Dry& dry) { return gpuprim_transform(dry.stream(), dry.items(from), dry.items(to), nullptr); }});
-}
-
-void add_moves(Calls& calls, const Type& type) {
-  for (const Type& to : types) add_cast(calls, concat("transform.", type.name, ".to_", to.name), type.code, to.code);
-  calls.push_back({concat("transform.", type.name, ".fill"), [=](Dry& dry) {
-                     const gpuprim_scalar value{type.code};
-                     const gpuprim_transform_options options{
-                         .size = sizeof options, .op = "p0", .params = &value, .param_count = 1};
-                     return gpuprim_transform(dry.stream(), nullptr, dry.items(type.code), &options);
-                   }});
-  calls.push_back({concat("swap.", type.name), [=](Dry& dry) {
-                     return gpuprim_swap_ranges(dry.stream(), dry.items(type.code), dry.items(type.code), nullptr);
-                   }});
-  for (const bool right : {false, true}) {
-    calls.push_back({concat("adjacent_difference.", type.name, right ? ".right" : ".left"), [=](Dry& dry) {
-                       const gpuprim_adjacent_difference_options options{.size = sizeof options, .right = right};
-                       return gpuprim_adjacent_difference(dry.stream(), dry.items(type.code), dry.items(type.code),
-                                                          &options);
-                     }});
-  }
-}
-
-Calls list_calls() {
-  Calls calls;
-  // The slowest come first, so that all the threads end together.
-  for (const Type& type : types) add_sorts(calls, type);
-  for (const Type& type : types) {
-    add_folds(calls, type);
-    add_args(calls, "argmin", gpuprim_argmin, type);
-    add_args(calls, "argmax", gpuprim_argmax, type);
-    for (const Type& index : integers) add_scatters(calls, type, index);
-    add_moves(calls, type);
-  }
-  // A copy of plain arrays needs a kernel only between two pinned ones, and that kernel moves bytes.
-  add_cast(calls, "copy", GPUPRIM_U8, GPUPRIM_U8);
-  return calls;
-}
 
 // Stops at the first failure, since the next call would most likely fail alike.
 void make_calls(gpuprim_device* device, const Calls& calls, size_t jobs) {

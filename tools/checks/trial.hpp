@@ -9,8 +9,8 @@
 #include <string>
 #include <vector>
 
-#include "commands.hpp"
 #include "support/error.hpp"
+#include "tools/commands.hpp"
 
 namespace gpuprim::tool {
 
@@ -75,7 +75,14 @@ class Trial {
     return items;
   }
 
-  // Compares bit for bit.
+  // Waits, and checks whether the stream reports bad data.
+  void expect_report(bool reported) const {
+    const gpuprim_status status = gpuprim_stream_synchronize(stream);
+    if (status == (reported ? GPUPRIM_ERROR_DATA : GPUPRIM_OK)) return;
+    throw WrongAnswer(concat("the stream reported ", gpuprim_status_name(status)));
+  }
+
+  // Compares the array's first items bit for bit.
   template <class Item>
   void expect(const gpuprim_array* array, const std::vector<Item>& right) {
     using Bits = std::array<char, sizeof(Item)>;
