@@ -248,4 +248,9 @@ void InOut::expect(const Items& expected, Match match) const {
   if (in_) in_->expect_unchanged();
 }
 
+void InOut::expect_guards() const {
+  out_.expect_guards();
+  if (in_) in_->expect_unchanged();
+}
+
 }  // namespace gpuprim::test

@@ -97,9 +97,11 @@ class InOut {
   [[nodiscard]] const gpuprim_array* in() const;
   [[nodiscard]] gpuprim_array* out() const { return out_.get(); }
   [[nodiscard]] uint64_t count() const;
+  [[nodiscard]] const Items& old_output() const { return out_.contents(); }
 
   // The output starts with `expected`, and all else is as it was.
   void expect(const Items& expected, Match match = Match::bits) const;
+  void expect_guards() const;
 
  private:
   Operand out_;
