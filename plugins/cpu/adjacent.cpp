@@ -15,9 +15,7 @@ struct Plan {
         out(call, operation.out),
         count(count_items(call)),
         right(operation.right != 0),
-        in_place(operation.in_place != 0) {
-    require_operand(in.type());
-  }
+        in_place(operation.in_place != 0) {}
 
   Program in;
   Program combine;
@@ -37,20 +35,20 @@ class Worker {
         edge_(plan.edge, 1),
         out_(plan.out, block_capacity(plan.count)) {}
 
-  Item item_at(uint64_t index) { return in_.item_at(index); }
+  void save_item(uint64_t index, const Block& to) { copy_items(to, 0, in_.at(Range{index, 1}), 0, 1); }
 
-  // `neighbour` is null for the chunk at the edge of the array.
-  void run_chunk(Range chunk, Item* neighbour) {
+  // `neighbour` is absent for the chunk at the edge of the array.
+  void run_chunk(Range chunk, const std::optional<Block>& neighbour) {
     const Range inner{right_ ? chunk.first : chunk.first + 1, chunk.count - 1};
     const uint64_t blocks = ceil_div(inner.count, kBlockItems);
     for (uint64_t k = 0; k < blocks; ++k) run_block(inner.piece(right_ ? k : blocks - 1 - k, kBlockItems));
 
     const Range border{right_ ? chunk.end() - 1 : chunk.first, 1};
     const Block& item = in_.at(border);
-    if (neighbour == nullptr) {
+    if (!neighbour) {
       out_.store(border, edge_.of(item, item, border));
     } else {
-      out_.store(border, combine_.of(item, neighbour->as_block(item), border));
+      out_.store(border, combine_.of(item, *neighbour, border));
     }
   }
 
@@ -74,17 +72,25 @@ class Worker {
 
 uint64_t borders_in(uint64_t items) { return items == 0 ? 0 : (items - 1) / kChunkItems; }
 
-// Border k lies between chunks k and k + 1. A crew of several threads needs room for an item at each.
+// Room for an item at each border. Border k lies between chunks k and k + 1.
+Block take_neighbours(Call& call, Block type) {
+  for (uint32_t k = 0; k < type.field_count(); ++k) {
+    type[k].data = reinterpret_cast<std::byte*>(call.take_scratch(borders_in(call.length()), type[k].size));
+  }
+  return type;
+}
+
+// Only a crew of several threads uses `neighbours`.
 template <class AnyCrew>
-void run_items(const AnyCrew& crew, Range items, bool right, Item* neighbours) {
-  if (crew.size() == 1) return crew.leader().run_chunk(items, nullptr);
+void run_items(const AnyCrew& crew, Range items, bool right, const Block& neighbours) {
+  if (crew.size() == 1) return crew.leader().run_chunk(items, std::nullopt);
   const uint64_t borders = borders_in(items.count);
   for (uint64_t k = 0; k < borders; ++k) {
-    neighbours[k] = crew.leader().item_at(items.first + (k + 1) * kChunkItems - (right ? 0 : 1));
+    crew.leader().save_item(items.first + (k + 1) * kChunkItems - (right ? 0 : 1), neighbours.from(k));
   }
   crew.share(borders + 1, [&](Worker& worker, uint64_t chunk) {
     const bool at_edge = chunk == (right ? borders : 0);
-    Item* neighbour = at_edge ? nullptr : &neighbours[right ? chunk : chunk - 1];
+    const auto neighbour = at_edge ? std::nullopt : std::optional(neighbours.from(right ? chunk : chunk - 1));
     worker.run_chunk(items.piece(chunk, kChunkItems), neighbour);
   });
 }
@@ -125,7 +131,7 @@ class SegmentWorker : public Worker {
 
 void run_adjacent(Call& call, const gpuprim_adjacent_operation& operation) {
   const Plan plan(call, operation);
-  Item* neighbours = call.take_scratch<Item>(borders_in(call.length()));
+  const Block neighbours = take_neighbours(call, plan.in.type());
   if (call.preparing() || plan.count == 0) return;
 
   Team<Worker, Plan> team(plan, threads_for(plan.count));
@@ -135,7 +141,7 @@ void run_adjacent(Call& call, const gpuprim_adjacent_operation& operation) {
 void run_segment_adjacent(Call& call, const gpuprim_adjacent_operation& operation) {
   const Plan plan(call, operation);
   const Segments segments(call);
-  Item* neighbours = call.take_scratch<Item>(borders_in(call.length()));
+  const Block neighbours = take_neighbours(call, plan.in.type());
   if (call.preparing()) return;
 
   Team<SegmentWorker, Plan> team(plan, threads_for(segments.work()));
