@@ -1,7 +1,9 @@
-// The plan of the top-down radix sort that plugins/simt/sort.cuh describes.
-#include "plugins/common/plan.hpp"
+// The plans of the top-down radix sort that plugins/simt/sort.cuh describes, for all the items or for each segment.
+#include "plugins/common/plans/sort.hpp"
+
 #include "plugins/common/plans/full_sink.hpp"
 #include "plugins/common/plans/sort_key.hpp"
+#include "plugins/simt/short_sort_arguments.h"
 #include "plugins/simt/sort_state.h"
 
 namespace gpuprim::gpu {
@@ -102,7 +104,6 @@ struct SortTiles {
     kernels.constant("finish_holds_keys", finish_holds_keys ? 1 : 0);
     kernels.constant("finish_bin_bits", bin_bits());
     kernels.constant("finish_index_bits", std::bit_width(finish.threads * finish.items - 1));
-    kernels.kernel("sort_start", simt::digits);
     kernels.kernel("sort_count", count.threads);
     kernels.kernel("sort_split", simt::digits);
     kernels.kernel("sort_partition", partition.threads);
@@ -110,29 +111,125 @@ struct SortTiles {
   }
 };
 
+// The tile of the kernel that sorts short segments. It merges, and takes the merge's shape.
+struct ShortTile {
+  uint32_t threads;
+  uint32_t blocks;
+  uint32_t run_items;
+  uint32_t bank_items;  // between two gaps in shared memory
+  uint32_t runs;        // below `threads` only if shared memory cannot hold a run for each
+
+  ShortTile(const Plan& plan, const Fields& item) {
+    constexpr uint32_t longest_run = 8;
+    constexpr uint32_t bank_bytes = 128;
+    const SortTile tile(plan.tuning().merge, item.register_bytes());
+    threads = tile.threads;
+    blocks = tile.blocks;
+    run_items = std::bit_floor(std::min({tile.items, longest_run, plan.capabilities().lanes}));
+    bank_items = std::clamp(std::bit_floor(bank_bytes / item.size()), longest_run, 32U);
+    const uint32_t lists = threads * (4 * offset_bytes(plan) + 4) + 512;
+    const uint32_t slots = (plan.capabilities().shared_bytes - lists) / item.size() - 1;
+    runs = std::min(threads, slots * bank_items / (bank_items + 1) / run_items);
+  }
+
+  [[nodiscard]] uint32_t capacity() const { return runs * run_items; }
+
+  void declare(Specialisation& kernels) const {
+    kernels.constant("short_threads", threads);
+    kernels.constant("short_blocks", blocks);
+    kernels.constant("run_items", run_items);
+    kernels.constant("bank_items", bank_items);
+    kernels.constant("tile_runs", runs);
+    kernels.kernel("short_sort", threads);
+  }
+};
+
+// What both plans work out from a description.
+struct SortSetup {
+  const gpuprim_sort_operation& sort;
+  Fields item;
+  SortKey key;
+  const SortTuning& tuning;
+  SortTiles tiles;
+  FullSink out;
+  bool long_offsets;
+
+  SortSetup(Plan& plan, const gpuprim_sort_operation& description)
+      : sort(description),
+        item(sort.in),
+        key(sort, item),
+        tuning(item.size() <= 4 ? plan.tuning().narrow_sort : plan.tuning().wide_sort),
+        tiles(plan, tuning, item, key),
+        out(plan, sort.out, item),
+        long_offsets(offset_bytes(plan) == 8) {}
+
+  void declare_items(Specialisation& kernels) const {
+    kernels.constant("long_offsets", long_offsets ? 1 : 0);
+    kernels.source("In", sort.in);
+    kernels.function("RadixKey", key.radix_key(), item);
+    kernels.sink("Out", out.sink(), item);
+  }
+
+  void declare_levels(Specialisation& kernels, const FullSink& spare) const {
+    kernels.takes<simt::SortArguments>("SortArguments");
+    tiles.declare(kernels);
+    kernels.constant("always_stable", key.always_stable() ? 1 : 0);
+    kernels.constant("crowded_lanes", tuning.crowded_lanes);
+    declare_items(kernels);
+    kernels.function("Distinct", key.distinct(), item);
+    kernels.sink("Spare", spare.sink(), item);
+  }
+
+  // Calls `body` with the arguments of a round for each word of the key, the last first.
+  template <class Body>
+  void for_each_word(Body body) const {
+    const auto word_bits = key.word_bits();
+    simt::SortArguments round{.from = static_cast<uint64_t>(simt::Place::input), .in_place = sort.in_place};
+    for (round.word = word_bits.size(); round.word-- > 0; round.from = static_cast<uint64_t>(simt::Place::output)) {
+      round.key_bits = word_bits[round.word];
+      body(round);
+    }
+  }
+};
+
 // Runs the levels for one word of the key after another. Its lists are sized for the worst keys.
 class Levels {
  public:
-  Levels(Plan& plan, const Program& program, const SortTuning& tuning, const SortTiles& tiles, uint32_t widest_word)
-      : plan_(plan), program_(program), tuning_(tuning), tiles_(tiles) {
-    const uint32_t levels = levels_for(widest_word);
-    const uint64_t segments = most_segments(levels - 1);
-    const uint64_t extra_chunks = std::max(chunk_target(0), chunk_target(1));
+  // The first level has at most `first_segments`. A segmented sort has `cells` to claim, and the plain one has none.
+  Levels(Plan& plan, const Program& program, const SortSetup& setup, uint64_t first_segments, uint64_t cells)
+      : plan_(plan),
+        program_(program),
+        tuning_(setup.tuning),
+        tiles_(setup.tiles),
+        first_segments_(first_segments),
+        cells_(cells) {
+    const auto word_bits = setup.key.word_bits();
+    const uint32_t levels = levels_for(*std::max_element(word_bits.begin(), word_bits.end()));
+    const uint64_t segments = levels != 0 ? most_segments(levels - 1) : 0;
+    const uint64_t extra_chunks = levels != 0 ? std::max(chunk_target(0), chunk_target(1)) : 0;
     // A segment has one chunk, or as many as its share of the target and one more.
     const uint64_t chunks = segments + extra_chunks;
     const uint64_t wide_segments = std::min(segments, plan.length() / simt::narrow_segment);
     const uint64_t row_units = chunks + (wide_segments + extra_chunks) * (offset_bytes(plan) / sizeof(uint16_t) - 1);
     // Jobs are half full on average, but for one within each segment and one beside it.
-    most_jobs_ = 4 * ceil_div(plan.length(), tiles.finish.capacity);
+    // A claim that becomes a job has a cell's worth of items, which are in no other.
+    most_jobs_ = std::max(4 * ceil_div(plan.length(), tiles_.finish.capacity), cells);
     for (uint32_t level = 0; level < levels; ++level) most_jobs_ += 2 * most_segments(level);
 
-    arguments_.totals = plan.scratch(sizeof(simt::SortTotals));
+    // The rows follow the totals and start as the claims, so that one clear serves both.
+    arguments_.totals = plan.scratch(totals_bytes + std::max(row_units * simt::row_unit_bytes, claim_bytes()));
+    arguments_.rows = arguments_.totals + totals_bytes;
     arguments_.jobs = plan.scratch(most_jobs_ * sizeof(simt::SortJob));
-    arguments_.rows = plan.scratch(row_units * simt::row_unit_bytes);
     arguments_.segments = plan.scratch(segments * sizeof(simt::SortSegment));
     arguments_.next_segments = plan.scratch(segments * sizeof(simt::SortSegment));
     arguments_.chunks = plan.scratch(chunks * sizeof(simt::SortChunk));
     arguments_.next_chunks = plan.scratch(chunks * sizeof(simt::SortChunk));
+  }
+
+  // Gives the address of the claims, which are to be made before `sort_word`.
+  uint64_t clear_claims() {
+    plan_.clear(arguments_.totals, totals_bytes + claim_bytes());
+    return arguments_.rows;
   }
 
   void sort_word(const simt::SortArguments& round) {
@@ -143,7 +240,7 @@ class Levels {
     const auto bits = static_cast<uint32_t>(round.key_bits);
     arguments_.guesses_range = guesses_range(bits) ? 1 : 0;
     arguments_.next_chunk_target = chunk_target(0);
-    plan_.launch(program_["sort_start"], 1, arguments_);
+    start();
 
     for (uint32_t level = 0; level < levels_for(bits); ++level) {
       std::swap(arguments_.segments, arguments_.next_segments);
@@ -168,18 +265,32 @@ class Levels {
   // Generous bounds on the turns of loops that a thread spends on a tile, and on a job or the split of a segment.
   static constexpr uint64_t tile_turns = 1024;
   static constexpr uint64_t job_turns = 2000;
+  static constexpr uint64_t totals_bytes = GPUPRIM_SCRATCH_ALIGNMENT;
+  static_assert(sizeof(simt::SortTotals) <= totals_bytes);
+
+  [[nodiscard]] uint64_t claim_bytes() const { return cells_ * sizeof(uint64_t); }
+
+  void start() {
+    if (cells_ == 0) return plan_.launch(program_["sort_start"], 1, arguments_);
+    const Kernel& list = program_["sort_list"];
+    const uint64_t cells_each = simt::digits / plan_.capabilities().lanes;
+    plan_.launch(list, plan_.blocks_for(list, ceil_div(cells_, cells_each)), arguments_);
+  }
 
   [[nodiscard]] bool guesses_range(uint32_t bits) const {
-    return plan_.length() >= tuning_.sampled_length && bits > 2 * simt::digit_bits;
+    return cells_ == 0 && plan_.length() >= tuning_.sampled_length && bits > 2 * simt::digit_bits;
   }
 
   [[nodiscard]] uint32_t levels_for(uint32_t bits) const {
+    if (first_segments_ == 0) return 0;
     return static_cast<uint32_t>(ceil_div(bits, simt::digit_bits)) + (guesses_range(bits) ? 1 : 0);
   }
 
   [[nodiscard]] uint64_t most_segments(uint32_t level) const {
     const uint64_t by_length = plan_.length() / (tiles_.finish.capacity + 1);
-    return level >= 4 ? by_length : std::min(by_length, uint64_t{1} << simt::digit_bits * level);
+    uint64_t most = std::min(first_segments_, by_length);
+    for (uint32_t k = 0; k < level; ++k) most = std::min(most * simt::digits, by_length);
+    return most;
   }
 
   // A chunk's items are counted in 31 bits.
@@ -194,48 +305,85 @@ class Levels {
   const Program& program_;
   const SortTuning& tuning_;
   const SortTiles& tiles_;
+  uint64_t first_segments_;
+  uint64_t cells_;
   uint64_t most_jobs_;
   simt::SortArguments arguments_{};
 };
 
+uint64_t short_sort_blocks(const Plan& plan, const Kernel& kernel, const ShortTile& tile, const Fields& item,
+                           uint64_t segments) {
+  constexpr uint64_t waves = 4;
+  // Tiles may be half empty, and a wide item is moved by a loop.
+  const uint64_t tile_turns = 2048 + uint64_t{64} * item.size();
+  const uint64_t tiles = ceil_div(plan.length(), tile.capacity()) + ceil_div(segments, tile.threads);
+  return plan.enough_blocks(std::min(tiles, segments), waves * kernel.resident_blocks(), tile_turns);
+}
+
 }  // namespace
 
 void plan_sort(Plan& plan, const gpuprim_sort_operation& sort) {
-  const Fields item(sort.in);
-  const SortKey key(sort, item);
-  const SortTuning& tuning = item.size() <= 4 ? plan.tuning().narrow_sort : plan.tuning().wide_sort;
-  const SortTiles tiles(plan, tuning, item, key);
-  const FullSink out(plan, sort.out, item);
-  const FullSink spare(plan, sort.spare, item);
-
+  const SortSetup setup(plan, sort);
+  const FullSink spare(plan, sort.spare, setup.item);
   Specialisation kernels = plan.specialise("sort");
-  kernels.takes<simt::SortArguments>("SortArguments");
-  tiles.declare(kernels);
-  kernels.constant("always_stable", key.always_stable() ? 1 : 0);
-  kernels.constant("long_offsets", offset_bytes(plan) == 8 ? 1 : 0);
-  kernels.constant("crowded_lanes", tuning.crowded_lanes);
-  kernels.source("In", sort.in);
-  kernels.function("RadixKey", key.radix_key(), item);
-  kernels.function("Distinct", key.distinct(), item);
-  kernels.sink("Out", out.sink(), item);
-  kernels.sink("Spare", spare.sink(), item);
+  setup.declare_levels(kernels, spare);
+  kernels.kernel("sort_start", simt::digits);
   const Program& program = plan.program(kernels);
   if (plan.length() == 0) return;
 
-  const auto word_bits = key.word_bits();
-  std::optional<Levels> levels;
-  if (plan.length() > tiles.finish.capacity) {
-    levels.emplace(plan, program, tuning, tiles, *std::max_element(word_bits.begin(), word_bits.end()));
+  if (plan.length() <= setup.tiles.finish.capacity) {
+    setup.for_each_word([&](const simt::SortArguments& round) { plan.launch(program["sort_finish"], 1, round); });
+    return;
   }
-  simt::SortArguments round{.from = static_cast<uint64_t>(simt::Place::input), .in_place = sort.in_place};
-  for (round.word = word_bits.size(); round.word-- > 0; round.from = static_cast<uint64_t>(simt::Place::output)) {
-    round.key_bits = word_bits[round.word];
-    if (levels) {
-      levels->sort_word(round);
-    } else {
-      plan.launch(program["sort_finish"], 1, round);
+  Levels levels(plan, program, setup, 1, 0);
+  setup.for_each_word([&](const simt::SortArguments& round) { levels.sort_word(round); });
+}
+
+void plan_segment_sort(Plan& plan, const gpuprim_sort_operation& sort, const gpuprim_plugin_segments& segments) {
+  const SortSetup setup(plan, sort);
+  const ShortTile tile(plan, setup.item);
+  const uint64_t row_length = segments.row_length != 0 ? segments.row_length : UINT64_MAX;
+  const uint32_t job_items = std::max(setup.tiles.finish.capacity, tile.capacity());
+  // Rows that are sorted on chip never move to the spare.
+  const FullSink spare = row_length > job_items ? FullSink(plan, sort.spare, setup.item) : setup.out;
+  gpuprim_call call = plan.call();
+  call.segments = &segments;
+
+  Specialisation short_kernels("short_sort", call);
+  short_kernels.takes<simt::ShortSortArguments>("ShortSortArguments");
+  tile.declare(short_kernels);
+  setup.declare_items(short_kernels);
+  const Kernel& short_sort = plan.program(short_kernels)["short_sort"];
+
+  std::optional<Levels> levels;
+  if (row_length > tile.capacity()) {
+    const uint32_t cell_items = tile.capacity() + 1;
+    Specialisation kernels("segment_sort", call);
+    setup.declare_levels(kernels, spare);
+    kernels.constant("cell_items", cell_items);
+    kernels.kernel("sort_list", simt::digits);
+    const Program& program = plan.program(kernels);
+    const uint64_t longest = segments.length != 0 ? std::min(row_length, plan.length()) : 0;
+    if (longest >= cell_items) {
+      levels.emplace(plan, program, setup, longest > job_items ? segments.length : 0,
+                     ceil_div(plan.length(), cell_items));
     }
   }
+
+  const uint64_t blocks = short_sort_blocks(plan, short_sort, tile, setup.item, segments.length);
+  setup.for_each_word([&](const simt::SortArguments& round) {
+    plan.launch(
+        short_sort, blocks,
+        simt::ShortSortArguments{.claims = levels ? levels->clear_claims() : 0,
+                                 .word = round.word,
+                                 .reads_output = round.from == static_cast<uint64_t>(simt::Place::output) ? 1U : 0U,
+                                 .status = call.status.address});
+    if (levels) levels->sort_word(round);
+  });
+}
+
+void plan_segment_sort(Plan& plan, const gpuprim_sort_operation& sort) {
+  plan_segment_sort(plan, sort, plan.segments());
 }
 
 }  // namespace gpuprim::gpu

@@ -1,7 +1,6 @@
 // The stable radix sort from the top digit down that plugins/simt/sort.cuh describes.
 //
 // A shader is charged for all the shared memory that it declares, so each kernel sees only its own part.
-#include "plugins/vulkan/shaders/sort_state.glsl"
 #include "plugins/vulkan/shaders/sort_items.glsl"
 
 #if defined(KERNEL_sort_count)

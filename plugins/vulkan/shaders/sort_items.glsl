@@ -1,21 +1,10 @@
-// How the sort's kernels reach items, and see their keys as unsigned integers.
+// How the levels' kernels reach items, and what they learn from their keys.
 #include "plugins/vulkan/shaders/block_arithmetic.glsl"
-
-#define Item In_Item
-
-#if RadixKey_BYTES == 8
-#define Key u64
-Key key_of(Item item) { return value_of(RadixKey_apply(item, item, arguments.word)); }
-#else
-#define Key u32
-Key key_of(Item item) { return RadixKey_apply(item, item, arguments.word).words[0]; }
-#endif
-const u32 key_width = 8u * RadixKey_BYTES;
+#include "plugins/vulkan/shaders/sort_key.glsl"
+#include "plugins/vulkan/shaders/sort_state.glsl"
 
 // Whether an item with an equal key could be told from this one, so that their order must be kept.
 bool is_distinct(Item item) { return Distinct_apply(item, item).words[0] != 0u; }
-
-#define FOR_EACH(k, count) UNROLLED for (u32 k = 0u; k < count; ++k)
 
 #define LOAD_FROM(Source, first, left, stride, items)                      \
   FOR_EACH(k, items.length()) {                                            \
@@ -31,19 +20,6 @@ bool is_distinct(Item item) { return Distinct_apply(item, item).words[0] != 0u; 
     LOAD_FROM(Out, first, left, stride, items)        \
   } else {                                            \
     LOAD_FROM(Spare, first, left, stride, items)      \
-  }
-
-// Items in shared memory, where they take the bytes of their C struct.
-#define DEFINE_SHARED_ITEMS(capacity)                                                    \
-  const u32 item_pieces = In_BYTES / In_ALIGNMENT;                                       \
-  shared PASTE(Piece, In_ALIGNMENT) shared_pieces[capacity * item_pieces];               \
-  Item shared_item(u32 index) {                                                          \
-    Item item = ZERO(Item);                                                              \
-    READ_PIECES(In_ALIGNMENT, In_BYTES, shared_pieces, index * item_pieces, item.words)  \
-    return item;                                                                         \
-  }                                                                                      \
-  void share_item(u32 index, Item item) {                                                \
-    WRITE_PIECES(In_ALIGNMENT, In_BYTES, shared_pieces, index * item_pieces, item.words) \
   }
 
 // The lowest and highest of some keys.

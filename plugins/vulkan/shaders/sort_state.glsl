@@ -9,16 +9,6 @@ const u32 place_output = 1u;
 const u32 place_spare = 2u;
 const u32 place_nowhere = 3u;
 
-// An index among all the items.
-#if LONG_OFFSETS
-#define Offset u64
-#define Offsets U64s
-#else
-#define Offset u32
-#define Offsets U32s
-#endif
-const u32 offset_bytes = LONG_OFFSETS != 0 ? 8u : 4u;
-
 struct SortSegment {
   u64 first;
   u64 count;
