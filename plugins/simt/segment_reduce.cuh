@@ -19,7 +19,7 @@ GPUPRIM_DEVICE void store_total(const Bindings& bound, u64 segment, const Total&
 
 GPUPRIM_DEVICE void segment_reduce(const WalkArguments& arguments, const Bindings& bound, FoldShared& shared) {
   const Segments segments{bound};
-  const Stretch stretch(segments, arguments.max_blocks);
+  const Stretch stretch(segments, arguments.max_blocks, In{});
   Closer& closer = global<Closer>(arguments.closers)[stretch_index()];
   // The lane that will see the stretch's first segment.
   if (lane_index() == 0) closer.segment = no_segment;

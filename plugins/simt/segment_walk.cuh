@@ -75,10 +75,10 @@ class Walk {
     }
     warp_sync();
     if (passes_ends) {
-      if (pass_ends<1>()) {
-        while (pass_ends<4>()) {
-        }
-      }
+      bool more = true;
+#pragma unroll 1
+      for (u32 turn = 0; more && turn < 3; ++turn) more = pass_ends<1>();
+      while (more) more = pass_ends<4>();
       look_ahead();
       warp_sync();
     }

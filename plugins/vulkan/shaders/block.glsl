@@ -31,17 +31,20 @@ u32 count_lanes(LaneMask mask) { return subgroupBallotBitCount(mask); }
 
 LaneMask ballot(bool vote) { return LaneMask(subgroupBallot(vote)); }
 
-// The lowest lane whose vote is true; `lanes` if there is none.
+// The lowest lane whose vote is true, and the highest up to this one; `lanes` if there is none.
+#if LANES <= 32
+u32 first_lane(bool vote) { return min(u32(findLSB(ballot(vote))), lanes); }
+u32 last_lane_through(bool vote) { return min(u32(findMSB(ballot(vote) & gl_SubgroupLeMask.x)), lanes); }
+#else
 u32 first_lane(bool vote) {
   const uvec4 votes = subgroupBallot(vote);
   return LaneMask(votes) == LaneMask(0u) ? lanes : subgroupBallotFindLSB(votes);
 }
-
-// The highest lane up to this one whose vote is true; `lanes` if there is none.
 u32 last_lane_through(bool vote) {
   const uvec4 votes = subgroupBallot(vote) & gl_SubgroupLeMask;
   return LaneMask(votes) == LaneMask(0u) ? lanes : subgroupBallotFindMSB(votes);
 }
+#endif
 
 // Orders the shared-memory accesses of a warp's lanes.
 void warp_sync() {

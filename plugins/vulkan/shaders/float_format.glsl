@@ -24,10 +24,13 @@ bool F(is_ordinary)(Bits a) { return F(abs)(a) - Bits(1) < F(infinity) - Bits(1)
 SignedBits F(rank_of)(Bits a) { return SignedBits(a < F(sign_bit) ? a : F(sign_bit) - a); }
 bool F(are_numbers)(Bits a, Bits b) { return max(F(abs)(a), F(abs)(b)) <= F(infinity); }
 
-bool F(eq)(Bits a, Bits b) { return F(are_numbers)(a, b) && F(rank_of)(a) == F(rank_of)(b); }
+// Unlike &&, this never branches.
+#define BOTH(a, b) all(bvec2(a, b))
+bool F(eq)(Bits a, Bits b) { return BOTH(!F(is_nan)(a), any(bvec2(a == b, F(is_zero)(a | b)))); }
 bool F(ne)(Bits a, Bits b) { return !F(eq)(a, b); }
-bool F(lt)(Bits a, Bits b) { return F(are_numbers)(a, b) && F(rank_of)(a) < F(rank_of)(b); }
-bool F(le)(Bits a, Bits b) { return F(are_numbers)(a, b) && F(rank_of)(a) <= F(rank_of)(b); }
+bool F(lt)(Bits a, Bits b) { return BOTH(F(are_numbers)(a, b), F(rank_of)(a) < F(rank_of)(b)); }
+bool F(le)(Bits a, Bits b) { return BOTH(F(are_numbers)(a, b), F(rank_of)(a) <= F(rank_of)(b)); }
+#undef BOTH
 Bits F(min)(Bits a, Bits b) { return any(bvec2(F(is_nan)(a), F(le)(a, b))) ? a : b; }
 Bits F(max)(Bits a, Bits b) { return any(bvec2(F(is_nan)(a), F(le)(b, a))) ? a : b; }
 
