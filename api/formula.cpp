@@ -133,7 +133,7 @@ Node Composer::read(const Column& column, Node index) {
 }
 
 template <class Item>
-Value Composer::replay(const Formula& formula, const Item& item, const Value* a, const Value* b) {
+Value Composer::replay(const Formula& formula, const Item& item, const Value* a, const Value* b, const Node* index) {
   std::vector<Node> made;
   made.reserve(formula.nodes.size());
   for (const gpuprim_node& node : formula.nodes) {
@@ -147,6 +147,8 @@ Value Composer::replay(const Formula& formula, const Item& item, const Value* a,
       made.push_back((*a)[static_cast<uint32_t>(node.value)]);
     } else if (node.opcode == GPUPRIM_NODE_OPERAND_B && b != nullptr) {
       made.push_back((*b)[static_cast<uint32_t>(node.value)]);
+    } else if (node.opcode == GPUPRIM_NODE_INDEX && index != nullptr) {
+      made.push_back(*index);
     } else {
       made.push_back(remake(builder_, node, made));
     }
@@ -167,7 +169,7 @@ Value Composer::lowered_items(const Formula& formula) {
 }
 
 Value Composer::items_at(const Formula& formula, Node index) {
-  return replay(formula, [&](const Column& column) { return read(column, index); });
+  return replay(formula, [&](const Column& column) { return read(column, index); }, nullptr, nullptr, &index);
 }
 
 Value Composer::apply(const Formula& formula, const Value& a, const Value& b) {

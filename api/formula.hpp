@@ -68,7 +68,8 @@ class Composer {
 
  private:
   template <class Item>
-  Value replay(const Formula& formula, const Item& item, const Value* a = nullptr, const Value* b = nullptr);
+  Value replay(const Formula& formula, const Item& item, const Value* a = nullptr, const Value* b = nullptr,
+               const Node* index = nullptr);
   Node read(const Column& column, Node index);
   uint32_t slot_of(const Column& column, bool itemwise);
   void check_room() const;
