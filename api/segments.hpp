@@ -54,6 +54,7 @@ class Cuts {
   Cuts(Call& call, const Segments& segments, const Extent& items, const std::optional<Extent>& room = std::nullopt);
 
   [[nodiscard]] const Extent& items() const { return items_; }
+  [[nodiscard]] const Extent& segments() const { return segments_; }
   // The index of a segment's first item, as an i64 function of the segment's index.
   [[nodiscard]] const Formula& begin() const { return begin_ ? begin_ : offset_; }
 

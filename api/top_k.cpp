@@ -1,0 +1,350 @@
+// Top-k and nth. A plugin selects a small k of narrow items itself, and every other case is composed with a sort.
+#include "api/expression/order.hpp"
+#include "api/outlet.hpp"
+#include "api/segments.hpp"
+
+using namespace gpuprim;
+
+namespace {
+
+// The most that a plugin finds in one read of the input.
+constexpr uint64_t largest_selected_k = 2048;
+// The most that lanes of a warp hold. Beyond it a row takes a whole block, which a short one does not repay.
+constexpr uint64_t largest_warp_k = 32;
+constexpr uint64_t longest_short_row = 1024;
+// Up to this many items are sorted sooner than the k-th is found.
+constexpr uint64_t most_sorted_whole = uint64_t{1} << 21U;
+
+// Of a temporary, or of the caller's array.
+Value first_item(Composer& composer, const Formula& items) {
+  return composer.items_at(items, composer.builder().i64(0));
+}
+
+Formula number(uint64_t value) {
+  return compose([&](Composer& composer, Builder&) { return composer.number(value); });
+}
+
+void add_nth(Call& call, const Array& in, const Formula& rank, bool descending, const Destination& value,
+             const Destination& index) {
+  call.add(GPUPRIM_OPERATION_NTH, extent_of(in), [&](Operation& operation) {
+    return gpuprim_nth_operation{.in = operation.input(in.items),
+                                 .rank = operation.function(rank),
+                                 .value = operation.sink(value),
+                                 .index = operation.sink(index),
+                                 .descending = descending};
+  });
+}
+
+Destination destination_of(const Array* array) { return array != nullptr ? Destination(array->items) : Destination(); }
+
+// A result is the item's fields, and its index if that is wanted.
+class TopK {
+ public:
+  TopK(Call& call, const Array& in, uint64_t k, const Array* values, const Array* indices,
+       const gpuprim_top_k_options& options)
+      : call_(call),
+        in_(in),
+        k_(k),
+        values_(values),
+        indices_(indices),
+        fields_(in.items.results.size()),
+        descending_(options.smallest == 0),
+        array_indices_(options.array_indices != 0),
+        numbered_(compose([&](Composer& composer, Builder& builder) {
+          Value item = composer.items(in.items);
+          if (indices != nullptr) item.push_back(builder.cast(builder.index(), static_cast<FieldType>(indices->type)));
+          return item;
+        })) {}
+
+  void add_whole() {
+    // With this many, the sort of k after a selection saves too little.
+    const uint64_t most_sorted = std::max(most_sorted_whole, k_ + k_ / 3);
+    if (is_narrow() && k_ <= largest_selected_k) {
+      select(Cuts(call_, rows(1, in_.length), extent_of(in_), Extent{1}));
+    } else if (in_.length <= k_) {
+      sort_into_outputs(numbered_, extent_of(in_));
+    } else if (in_.length <= most_sorted) {
+      sort_and_take();
+    } else {
+      sort_the_best(most_sorted);
+    }
+  }
+
+  void add_segmented(const Segments& segments, const Extent& room) {
+    const Cuts cuts(call_, segments, extent_of(in_), room);
+    // Ranges may overlap, and then cannot be sorted.
+    if (segments.kind == Segments::Kind::ranges) return is_narrow() ? select(cuts) : select_by_rank(cuts);
+    const bool short_rows =
+        segments.kind == Segments::Kind::rows &&
+        (segments.row_length / 4 < k_ || (k_ > largest_warp_k && segments.row_length <= longest_short_row));
+    if (is_narrow() && k_ <= largest_selected_k && !short_rows) return select(cuts);
+    sort_segments_and_take(cuts);
+  }
+
+ private:
+  [[nodiscard]] bool is_narrow() const {
+    uint32_t bytes = 0;
+    for (const FieldType type : in_.items.types()) bytes += field_size(type);
+    return bytes <= sizeof(uint64_t);
+  }
+
+  [[nodiscard]] uint32_t descending_fields() const { return descending_ ? (1U << fields_) - 1 : 0; }
+
+  [[nodiscard]] Destination outputs(const Array* values, const Array* indices) const {
+    Destination columns;
+    columns.append_or_drop(values, fields_);
+    if (indices != nullptr) columns.append(indices->items);
+    return columns;
+  }
+
+  [[nodiscard]] gpuprim_sort_operation sort_of(Operation& operation, const Formula& items,
+                                               const Destination& out) const {
+    return {.in = operation.input(items),
+            .out = operation.sink(out, Access::update),
+            .key_fields = fields_,
+            .descending_fields = descending_fields()};
+  }
+
+  void add_sort(const Extent& extent, const Formula& items, const Destination& out) {
+    call_.add(GPUPRIM_OPERATION_SORT, extent, [&](Operation& operation) { return sort_of(operation, items, out); });
+  }
+
+  // `result` where `present` holds, and else zero and -1.
+  [[nodiscard]] Value or_padding(Builder& builder, Node present, const Value& result) const {
+    Value padding;
+    for (const Node field : result)
+      padding.push_back(builder.constant(field.type, padding.size() < fields_ ? 0 : UINT64_MAX));
+    return builder.select(present, result, padding);
+  }
+
+  void select(const Cuts& cuts) {
+    cuts.add(GPUPRIM_OPERATION_TOP_K, [&](Operation& operation) {
+      return gpuprim_top_k_operation{.in = operation.input(in_.items),
+                                     .k = k_,
+                                     .values = operation.sink_of(values_),
+                                     .indices = operation.sink_of(indices_),
+                                     .descending = descending_,
+                                     .array_indices = array_indices_};
+    });
+  }
+
+  // Pads the outputs from `first` on.
+  void add_padding(uint64_t first) {
+    const auto rest = [&](const Array* array) { return array != nullptr ? slice(*array, first, k_ - first) : Array(); };
+    const Array values = rest(values_);
+    const Array indices = rest(indices_);
+    const Formula padding = compose([&](Composer& composer, Builder& builder) {
+      return or_padding(builder, builder.boolean(false), composer.items(numbered_));
+    });
+    call_.add_map({k_ - first}, padding,
+                  outputs(values_ != nullptr ? &values : nullptr, indices_ != nullptr ? &indices : nullptr));
+  }
+
+  // For at most k items.
+  void sort_into_outputs(const Formula& items, const Extent& extent) {
+    const uint64_t certain = in_.count ? 0 : in_.length;
+    if (certain < k_) add_padding(certain);
+    add_sort(extent, items, outputs(values_, indices_));
+  }
+
+  void sort_and_take() {
+    const Formula sorted = call_.temporary(numbered_.types(), in_.length);
+    add_sort(extent_of(in_), numbered_, Destination(sorted));
+    const Formula results = compose([&](Composer& composer, Builder& builder) {
+      const Node present = builder.less(builder.index(), count_of(composer, extent_of(in_)));
+      return or_padding(builder, present, composer.items(sorted));
+    });
+    call_.add_map({k_}, results, outputs(values_, indices_));
+  }
+
+  // Finds the k-th, and sorts the items that are no worse. They get `room`, so that no shorter input, which is sorted
+  // whole, needs more scratch.
+  void sort_the_best(uint64_t room) {
+    const FieldTypes types = in_.items.types();
+    const Formula last = call_.temporary(types, 1);
+    const Formula last_index = call_.temporary({GPUPRIM_U64}, 1);
+    add_nth(call_, in_, number(k_ - 1), descending_, Destination(last), Destination(last_index));
+
+    const Formula way = compose([&](Composer& composer, Builder& builder) {
+      const Value item = builder.operand_a(types);
+      const Value limit = first_item(composer, last);
+      const Node limit_index = first_item(composer, last_index)[0];
+      const Node later = builder.less(limit_index, builder.cast(builder.index(), GPUPRIM_U64));
+      const Node worse = builder.either(expression::precedes(builder, limit, item, descending_fields()),
+                                        builder.both(expression::equivalent(builder, limit, item), later));
+      const Node has_limit = builder.less(limit_index, builder.constant(GPUPRIM_U64, UINT64_MAX));
+      return builder.cast(builder.both(has_limit, worse), GPUPRIM_U8);
+    });
+    const Formula result = compose([&](Composer&, Builder& builder) {
+      Value item = builder.operand_a(types);
+      if (indices_ != nullptr) item.push_back(builder.cast(builder.index(), static_cast<FieldType>(indices_->type)));
+      return item;
+    });
+    const Formula best = call_.temporary(numbered_.types(), room);
+    call_.add(GPUPRIM_OPERATION_COMPACT, extent_of(in_), [&](Operation& operation) {
+      return gpuprim_compact_operation{.in = operation.input(in_.items),
+                                       .way = operation.function(way),
+                                       .result = operation.function(result),
+                                       .outlets = {outlet(operation, Destination(best), {k_})},
+                                       .way_count = 1};
+    });
+    sort_into_outputs(best, {room, count_of(shorter({k_}, extent_of(in_)))});
+  }
+
+  // Writes the results of all segments. `find` takes a Composer, a segment and a rank, and gives whether there is such
+  // an item, and it with its index in the input.
+  template <class Find>
+  void take_from_segments(const Cuts& cuts, const Find& find) {
+    const Formula results = compose([&](Composer& composer, Builder& builder) {
+      const Node k = composer.number(k_);
+      const Node segment = builder.binary(GPUPRIM_NODE_DIV, builder.index(), k);
+      auto [present, result] = find(composer, segment, builder.subtract(builder.index(), builder.multiply(segment, k)));
+      if (indices_ != nullptr && !array_indices_) {
+        const Node begin = composer.items_at(cuts.begin(), segment)[0];
+        result[fields_] = builder.subtract(result[fields_], builder.cast(begin, result[fields_].type));
+      }
+      return or_padding(builder, present, result);
+    });
+    call_.add_map(results_of(cuts), results, outputs(values_, indices_));
+  }
+
+  // Never without a count, since outputs for runs may be longer than there can be results.
+  [[nodiscard]] Extent results_of(const Cuts& cuts) const {
+    return {cuts.segments().length * k_, compose([&](Composer& composer, Builder& builder) {
+              return builder.multiply(count_of(composer, cuts.segments()), composer.number(k_));
+            })};
+  }
+
+  void sort_segments_and_take(const Cuts& cuts) {
+    const Formula sorted = call_.temporary(numbered_.types(), in_.length);
+    cuts.add(GPUPRIM_OPERATION_SEGMENT_SORT,
+             [&](Operation& operation) { return sort_of(operation, numbered_, Destination(sorted)); });
+    take_from_segments(cuts, [&](Composer& composer, Node segment, Node rank) {
+      Builder& builder = composer.builder();
+      const Node place = builder.add(composer.items_at(cuts.begin(), segment)[0], rank);
+      const Node end = composer.items_at(cuts.begin(), builder.add(segment, builder.i64(1)))[0];
+      return std::pair(builder.less(place, end), composer.items_at(sorted, place));
+    });
+  }
+
+  // Each item's place in the sorted input.
+  Formula add_ranks() {
+    const FieldType type = narrowest_index_type(in_.length);
+    const Formula index = compose([&](Composer&, Builder& builder) { return builder.cast(builder.index(), type); });
+    const Formula items = compose([&](Composer& composer, Builder&) {
+      Value item = composer.items(in_.items);
+      item.append(composer.items(index));
+      return item;
+    });
+    const Formula order = call_.temporary({type}, in_.length);
+    Destination out = outputs(nullptr, nullptr);
+    out.append(order);
+    add_sort(extent_of(in_), items, out);
+
+    Formula ranks = call_.temporary({type}, in_.length);
+    const Formula targets = converted(order, {GPUPRIM_I64});
+    call_.add(GPUPRIM_OPERATION_SCATTER, extent_of(in_), [&](Operation& operation) {
+      operation.uses_status_word();
+      return gpuprim_scatter_operation{.in = operation.input(index),
+                                       .target = operation.input(targets),
+                                       .out = operation.sink(Destination(ranks)),
+                                       .out_length = in_.length};
+    });
+    return ranks;
+  }
+
+  // A wide item's rank among all the items is a narrow key with the same order.
+  void select_by_rank(const Cuts& cuts) {
+    const Formula ranks = add_ranks();
+    const Formula winners = call_.temporary({GPUPRIM_I64}, cuts.segments().length * k_);
+    cuts.add(GPUPRIM_OPERATION_TOP_K, [&](Operation& operation) {
+      return gpuprim_top_k_operation{
+          .in = operation.input(ranks), .k = k_, .indices = operation.sink(Destination(winners)), .array_indices = 1};
+    });
+    take_from_segments(cuts, [&](Composer& composer, Node, Node) {
+      Builder& builder = composer.builder();
+      const Node winner = composer.items(winners)[0];
+      return std::pair(builder.less(builder.i64(-1), winner), composer.items_at(numbered_, winner));
+    });
+  }
+
+  Call& call_;
+  const Array& in_;
+  uint64_t k_;
+  const Array* values_;
+  const Array* indices_;
+  uint32_t fields_;
+  bool descending_;
+  bool array_indices_;
+  Formula numbered_;  // the items of `in` as results
+};
+
+// The segments that an output has room for.
+Extent room_of(const Operand& out, uint64_t k, const Segments* segments) {
+  if (out.array == nullptr) return {INT64_MAX};
+  if (segments != nullptr) return room_for_segments(*segments, out.name, *out.array, k);
+  if (out.array->length != k) {
+    refuse(out.quoted(), " has length ", out.array->length, " and `k` is ", k, "; pass an array or a slice of k items");
+  }
+  if (out.array->count) refuse(out.quoted(), " is a prefix, but all its k items are always written; pass its base");
+  return {1};
+}
+
+void check_outputs_of(const Array& in, const Operand& values, const Operand& indices) {
+  require_numbers("in", in);
+  if (values.array == nullptr && indices.array == nullptr) {
+    refuse(values.quoted(), " and ", indices.quoted(), " are both null; pass at least one output");
+  }
+  if (values.array != nullptr) require_same_type(values.name, *values.array, "in", in);
+  if (indices.array != nullptr) require_indices(indices.name, *indices.array, in.length);
+}
+
+}  // namespace
+
+gpuprim_status gpuprim_top_k(gpuprim_stream* stream, const gpuprim_array* in, uint64_t k, gpuprim_array* values,
+                             gpuprim_array* indices, const gpuprim_top_k_options* options) {
+  return at_boundary(stream, [&] {
+    const auto opts = read_options(options);
+    read_flag("smallest", opts.smallest);
+    read_flag("array_indices", opts.array_indices);
+    const Operand value_operand = output("values", values);
+    const Operand index_operand = output("indices", indices);
+    check_outputs_of(required("in", in), value_operand, index_operand);
+    if (opts.segments != nullptr) check_segments(*opts.segments, *in);
+    const Extent room = shorter(room_of(value_operand, k, opts.segments), room_of(index_operand, k, opts.segments));
+
+    Call call("top_k", stream, {input("in", in), value_operand, index_operand}, {},
+              k > largest_selected_k ? Effort::sort : Effort::one_pass, operands_of(opts.segments));
+    if (k == 0) return call.run();
+    TopK top_k(call, *in, k, values, indices, opts);
+    if (opts.segments != nullptr) {
+      top_k.add_segmented(*opts.segments, room);
+    } else {
+      top_k.add_whole();
+    }
+    call.run();
+  });
+}
+
+gpuprim_status gpuprim_nth(gpuprim_stream* stream, const gpuprim_array* in, uint64_t k, gpuprim_array* value,
+                           gpuprim_array* index, const gpuprim_nth_options* options) {
+  return at_boundary(stream, [&] {
+    const auto opts = read_options(options);
+    const bool descending = read_flag("descending", opts.descending);
+    check_outputs_of(required("in", in), output("value", value), output("index", index));
+    if (value != nullptr) require_single("value", *value);
+    if (index != nullptr) require_single("index", *index);
+    if (opts.rank != nullptr) {
+      require_integers("rank", *opts.rank);
+      require_single("rank", *opts.rank);
+    }
+    const Formula rank = opts.rank == nullptr ? number(k) : compose([&](Composer& composer, Builder& builder) {
+      return builder.cast(first_item(composer, opts.rank->items)[0], GPUPRIM_I64);
+    });
+
+    Call call("nth", stream,
+              {input("in", in), input("rank", opts.rank), output("value", value), output("index", index)});
+    add_nth(call, *in, rank, descending, destination_of(value), destination_of(index));
+    call.run();
+  });
+}
