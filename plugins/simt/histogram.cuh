@@ -9,13 +9,12 @@
 
 namespace gpuprim::simt {
 
-constexpr u32 no_key = ~0U;
 constexpr u32 byte_values = 256;
 constexpr u32 cache_slots = counters / 2;
 
 // The copies of a counter lie side by side. In a cache, the second half holds 1 + the bin that has claimed each.
 struct HistogramShared {
-  u32 words[counters];
+  u32 words[counters + spare_counters];
 };
 
 GPUPRIM_DEVICE u32 bin_of(const Bindings& bound, const In::Item& item) { return Bin::apply(bound, item, item).f0; }
@@ -30,7 +29,8 @@ class Counters {
         keys_(by_value ? byte_values : bins_),
         copies_(by_value ? counters / byte_values : static_cast<u32>(arguments.copies)) {}
 
-  GPUPRIM_DEVICE bool has(u32 key) const { return key < keys_; }
+  // The key of items that are not counted. Its counter is never read, and saves a branch.
+  GPUPRIM_DEVICE u32 spare() const { return keys_; }
 
   GPUPRIM_DEVICE void clear() const {
     for (u32 word = thread_index(); word < (cached ? counters : keys_ * copies_); word += threads) words_[word] = 0;
@@ -89,26 +89,34 @@ GPUPRIM_DEVICE void count_values(const Share& share, const In::Item (&items)[row
   }
 }
 
-// A bin that holds most items would make lanes wait for each other, so that of the warp's first is counted apart.
+// A bin that holds many items would make lanes wait for each other, so it is counted apart.
+GPUPRIM_DEVICE void count_crowded(const u32 (&bins)[rows * run], u32 crowded, const Counters& block) {
+  u32 in_crowded = 0;
+#pragma unroll
+  for (const u32 bin : bins) {
+    in_crowded += bin == crowded ? 1 : 0;
+    if (bin != crowded && bin != block.spare()) block.add(bin, 1);
+  }
+  in_crowded = warp_sum(in_crowded);
+  if (lane_index() == 0 && crowded != block.spare()) block.add(crowded, in_crowded);
+}
+
 GPUPRIM_DEVICE void count_bins(const Bindings& bound, const Share& share, const In::Item (&items)[rows][run],
                                const Counters& block) {
   u32 bins[rows * run];
 #pragma unroll
-  for (u32 k = 0; k < rows * run; ++k) bins[k] = bin_of(bound, items[k / run][k % run]);
+  for (u32 k = 0; k < rows * run; ++k) bins[k] = lesser(bin_of(bound, items[k / run][k % run]), block.spare());
   if (!share.full) {
 #pragma unroll
-    for (u32 k = 0; k < rows * run; ++k) bins[k] = share.has(k / run, k % run) ? bins[k] : no_key;
+    for (u32 k = 0; k < rows * run; ++k) bins[k] = share.has(k / run, k % run) ? bins[k] : block.spare();
   }
 
-  const u32 first_bin = device::shuffle(bins[0], 0);
-  u32 in_first = 0;
-#pragma unroll
-  for (const u32 bin : bins) {
-    in_first += bin == first_bin ? 1 : 0;
-    if (bin != first_bin && block.has(bin)) block.add(bin, 1);
+  const u32 first = device::shuffle(bins[0], 0);
+  if (cached || device::count_lanes(device::ballot(bins[0] == first)) > lanes / 4) {
+    return count_crowded(bins, first, block);
   }
-  in_first = warp_sum(in_first);
-  if (lane_index() == 0 && block.has(first_bin)) block.add(first_bin, in_first);
+#pragma unroll
+  for (const u32 bin : bins) block.add(bin, 1);
 }
 
 GPUPRIM_DEVICE void histogram(const HistogramArguments& arguments, const Bindings& bound, HistogramShared& shared) {
@@ -118,13 +126,13 @@ GPUPRIM_DEVICE void histogram(const HistogramArguments& arguments, const Binding
   block.clear();
   __syncthreads();
   for_each_tile(count, [&](u64 tile, const Share& share) {
-    In::Item items[rows][run];
-    load_share<In>(bound, share, items);
     // Keeps memory busy while the warp counts.
     const u64 next = tile + gridDim.x;
     if (lane_index() == 0 && (next + 1) * tile_items <= count) {
       In::prefetch(bound, next * tile_items + warp_index() * warp_items, warp_items);
     }
+    In::Item items[rows][run];
+    load_share<In>(bound, share, items);
     if constexpr (!by_value) {
       count_bins(bound, share, items, block);
     } else if (share.full) {

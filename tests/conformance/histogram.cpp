@@ -157,6 +157,13 @@ void check_float_ranges(Trial& trial, const Kind& kind) {
         std::ldexp(std::fabs(lower), 4 - static_cast<int>(trial.random.below(is_thorough(trial) ? 20 : 8)));
     counting.check_reals(type, lower, lower + width * (1 + trial.random.fraction()), 1 + trial.random.below(2000));
   }
+  // An edge that is nearly zero shows every rounding of its formula.
+  for (int draw = 0; draw < (is_thorough(trial) ? 300 : 6); ++draw) {
+    const uint64_t below = 1 + trial.random.below(40);
+    const uint64_t above = 1 + trial.random.below(40);
+    const double step = std::ldexp(1 + trial.random.fraction(), static_cast<int>(trial.random.below(12)) - 4);
+    counting.check_reals(type, -step * static_cast<double>(below), step * static_cast<double>(above), below + above);
+  }
   if (!is_thorough(trial)) return;
   counting.check_reals(type, -std::min(greatest, 1e300), std::min(greatest, 1e300), 1000);
   counting.check_reals(type, -1e300, 1e40, 7);
@@ -246,7 +253,8 @@ TEST_CASE("histogram counts crowded items, in shared memory and beyond it") {
   run_case("histogram of crowded items", [](Trial& trial) {
     const Counting counting{trial, {}, GPUPRIM_U64};
     std::vector<uint64_t> sizes{70'001};
-    if (is_thorough(trial)) sizes.insert(sizes.end(), {2, 4096, 8192, 8193, 12'288, 16'321, 58'112});
+    if (is_thorough(trial))
+      sizes.insert(sizes.end(), {2, 4096, 8192, 8193, 8160, 8161, 12'256, 16'288, 58'080, 58'081});
     for (const uint64_t bins : sizes) {
       for (const uint64_t distinct : {uint64_t{1}, uint64_t{2}, bins + 9}) {
         trial.note(std::to_string(distinct) + " values in " + std::to_string(bins) + " bins");

@@ -17,7 +17,7 @@ struct Counters {
   uint32_t copies = 1;
 
   Counters(const Plan& plan, const Fields& item, uint32_t bins) : by_value(item.size() == 1) {
-    const uint32_t room = plan.capabilities().shared_bytes / sizeof(uint32_t);
+    const uint32_t room = plan.capabilities().shared_bytes / sizeof(uint32_t) - banks;
     cached = !by_value && bins > room;
     words = std::min(usual, std::bit_floor(room));
     if (by_value || cached) return;
@@ -39,6 +39,7 @@ void plan_histogram(Plan& plan, const gpuprim_histogram_operation& histogram) {
   Specialisation kernels = tile.specialise(plan, "histogram");
   kernels.takes<simt::HistogramArguments>("HistogramArguments");
   kernels.constant("counters", counters.words);
+  kernels.constant("spare_counters", Counters::banks);
   kernels.constant("by_value", counters.by_value ? 1 : 0);
   kernels.constant("cached", counters.cached ? 1 : 0);
   kernels.source("In", histogram.in);

@@ -4,16 +4,17 @@
 // `cached` there are too many bins: those that come first claim a counter, and the others are added to Counts at once.
 #include "plugins/vulkan/shaders/tile.glsl"
 
-const u32 no_key = ~0u;
 const u32 byte_values = 256u;
 const u32 cache_slots = counters / 2u;
 
 // The copies of a counter lie side by side. In a cache, the second half holds 1 + the bin that has claimed each.
-shared u32 block_counts[counters];
+shared u32 block_counts[counters + spare_counters];
 
 // Keys are what counters stand for.
 u32 key_count() { return BY_VALUE != 0 ? byte_values : u32(arguments.bins); }
 u32 copy_count() { return BY_VALUE != 0 ? counters / byte_values : u32(arguments.copies); }
+// The key of items that are not counted. Its counter is never read, and saves a branch.
+u32 spare_key() { return key_count(); }
 
 u32 bin_of(In_Item item) { return Bin_apply(item, item).words[0]; }
 
@@ -76,25 +77,33 @@ void count_share(Share share) {
   }
 }
 #else
-// A bin that holds most items would make lanes wait for each other, so that of the warp's first is counted apart.
+// A bin that holds many items would make lanes wait for each other, so it is counted apart.
+void count_crowded(u32 bins[rows][run], u32 crowded) {
+  u32 in_crowded = 0u;
+  FOR_EACH_ITEM(row, k) {
+    const u32 bin = bins[row][k];
+    in_crowded += u32(bin == crowded);
+    if (bin != crowded && bin != spare_key()) add(bin, 1u);
+  }
+  in_crowded = subgroupAdd(in_crowded);
+  if (lane_index() == 0u && crowded != spare_key()) add(crowded, in_crowded);
+}
+
 void count_share(Share share) {
   In_Item items[rows][run];
   LOAD_SHARE(In, share, items)
   u32 bins[rows][run];
-  FOR_EACH_ITEM(row, k) bins[row][k] = bin_of(items[row][k]);
+  FOR_EACH_ITEM(row, k) bins[row][k] = min(bin_of(items[row][k]), spare_key());
   if (!share.full) {
-    FOR_EACH_ITEM(row, k) bins[row][k] = has(share, row, k) ? bins[row][k] : no_key;
+    FOR_EACH_ITEM(row, k) bins[row][k] = has(share, row, k) ? bins[row][k] : spare_key();
   }
 
-  const u32 first_bin = gpuprim_shuffle(bins[0][0], 0u);
-  u32 in_first = 0u;
-  FOR_EACH_ITEM(row, k) {
-    const u32 bin = bins[row][k];
-    in_first += u32(bin == first_bin);
-    if (bin != first_bin && bin < key_count()) add(bin, 1u);
+  const u32 first = gpuprim_shuffle(bins[0][0], 0u);
+  if (CACHED != 0 || count_lanes(ballot(bins[0][0] == first)) > lanes / 4u) {
+    count_crowded(bins, first);
+  } else {
+    FOR_EACH_ITEM(row, k) add(bins[row][k], 1u);
   }
-  in_first = subgroupAdd(in_first);
-  if (lane_index() == 0u && first_bin < key_count()) add(first_bin, in_first);
 }
 #endif
 
