@@ -71,7 +71,7 @@ class ShortSort {
     }
     const u32 taken = take_segments(range);
     const u32 runs = shared_.run_ends[taken - 1];
-    if (thread_index() == taken - 1 && runs != 0) prefetch_after(range);
+    if (thread_index() == taken - 1 && segment + 1 < end) prefetch_after(segment, range, end);
     if (thread_index() < taken) {
       if (range.count > longest_short) global<u64>(arguments_.claims)[range.first / (longest_short + 1)] = segment + 1;
       if (range.count != 0 && range.count <= longest_tiny) sort_tiny(range);
@@ -115,10 +115,13 @@ class ShortSort {
     return shared_.taken;
   }
 
-  GPUPRIM_DEVICE void prefetch_after(const ItemRange& range) const {
+  // The next tile probably has about as many items as this one, whose last segment is `segment`.
+  GPUPRIM_DEVICE void prefetch_after(u64 segment, const ItemRange& range, u64 end) const {
+    SegmentOffset::prefetch(bound_, segment + 1, static_cast<u32>(lesser<u64>(end - segment, short_threads)));
     if (SegmentBegin::present || range.count == 0) return;
     const u64 next = range.first + range.count;
-    const auto count = static_cast<u32>(lesser<u64>(item_count(bound_) - next, longest_short));
+    const u64 like_this = lesser<u64>(next - shared_.segments[0].first, longest_short);
+    const auto count = static_cast<u32>(lesser(item_count(bound_) - next, like_this));
     reading([&](auto source) { source.prefetch(bound_, next, count); });
   }
 
@@ -157,24 +160,42 @@ class ShortSort {
     return {segment_slot, span.count, count};
   }
 
-  // Calls `body(k, slot, index)` for the items of the warp's runs, with the lanes side by side.
+  // Whether the warp's runs are all full, and follow each other in memory.
+  GPUPRIM_DEVICE bool is_dense() const {
+    const Span own = shared_.runs[thread_index()];
+    const Offset expected = shared_.runs[warp_index() * lanes].first + lane_index() * run_items;
+    return run_items > 1 && device::ballot(own.count != run_items || own.first != expected) == 0;
+  }
+
+  // Calls `body(k, shared item, index)` for the items of the warp's runs, with the lanes side by side.
   template <class Body>
-  GPUPRIM_DEVICE void for_warp_items(Body body) const {
-    const u32 first_run = warp_index() * lanes + lane_index() / run_items;
+  GPUPRIM_DEVICE void for_warp_items(bool dense, Body body) const {
+    constexpr u32 stride = lanes + lanes / bank_items;
+    const u32 first_slot = warp_index() * lanes * run_items + lane_index();
+    const u32 first = first_slot + first_slot / bank_items;
+    const Span* spans = &shared_.runs[first_slot / run_items];
     const u32 in_run = lane_index() % run_items;
+    if (dense) {
+      const u64 index = spans[0].first + in_run;
+#pragma unroll
+      for (u32 k = 0; k < run_items; ++k) body(k, shared_.items[first + k * stride], index + k * lanes);
+      return;
+    }
 #pragma unroll
     for (u32 k = 0; k < run_items; ++k) {
-      const u32 run = first_run + k * (lanes / run_items);
-      const Span span = shared_.runs[run];
-      if (in_run < span.count) body(k, run * run_items + in_run, static_cast<Offset>(span.first + in_run));
+      const Span span = spans[k * (lanes / run_items)];
+      if (in_run < span.count) body(k, shared_.items[first + k * stride], static_cast<Offset>(span.first + in_run));
     }
   }
 
   GPUPRIM_DEVICE void sort_runs(const Placing& placing) {
     Item items[run_items] = {};
     warp_sync();
-    reading([&](auto source) { for_warp_items([&](u32 k, u32, u64 index) { items[k] = source.at(bound_, index); }); });
-    for_warp_items([&](u32 k, u32 slot, u64) { shared_.at(slot) = items[k]; });
+    const bool dense = is_dense();
+    reading([&](auto source) {
+      for_warp_items(dense, [&](u32 k, Item&, u64 index) { items[k] = source.at(bound_, index); });
+    });
+    for_warp_items(dense, [&](u32 k, Item& shared_item, u64) { shared_item = items[k]; });
     warp_sync();
 
     if (placing.count > 1) {
@@ -189,7 +210,7 @@ class ShortSort {
       __syncthreads();
       if (merged) share_run(items);
     }
-    for_warp_items([&](u32, u32 slot, u64 index) { Out::store(bound_, index, shared_.at(slot)); });
+    for_warp_items(dense, [&](u32, Item& shared_item, u64 index) { Out::store(bound_, index, shared_item); });
   }
 
   GPUPRIM_DEVICE void share_run(const Item (&items)[run_items]) {

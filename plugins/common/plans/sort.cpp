@@ -125,8 +125,10 @@ struct ShortTile {
     const SortTile tile(plan.tuning().merge, item.register_bytes());
     threads = tile.threads;
     blocks = tile.blocks;
-    run_items = std::bit_floor(std::min({tile.items, longest_run, plan.capabilities().lanes}));
-    bank_items = std::clamp(std::bit_floor(bank_bytes / item.size()), longest_run, 32U);
+    // A run has no gap within it, and all the rows of a warp have their gaps in the same places.
+    bank_items =
+        std::min(std::clamp(std::bit_floor(bank_bytes / item.size()), longest_run, 32U), plan.capabilities().lanes);
+    run_items = std::bit_floor(std::min({tile.items, longest_run, bank_items}));
     const uint32_t lists = threads * (4 * offset_bytes(plan) + 4) + 512;
     const uint32_t slots = (plan.capabilities().shared_bytes - lists) / item.size() - 1;
     runs = std::min(threads, slots * bank_items / (bank_items + 1) / run_items);

@@ -111,27 +111,43 @@ Placing find_run(u32 runs) {
   return Placing(segment_slot, span.count, count);
 }
 
-// Does `statement`, which sees k, slot and index, for the items of the warp's runs, with the lanes side by side.
-#define FOR_WARP_ITEMS(statement)                                                                \
-  FOR_EACH(k, run_items) {                                                                       \
-    const u32 owner = warp_index() * lanes + lane_index() / run_items + k * (lanes / run_items); \
-    const u32 in_run = lane_index() % run_items;                                                 \
-    const Span span = run_spans[owner];                                                          \
-    const u32 slot = owner * run_items + in_run;                                                 \
-    const u64 index = span.first + in_run;                                                       \
-    if (in_run < span.count) statement;                                                          \
+// Whether the warp's runs are all full, and follow each other in memory.
+bool is_dense() {
+  const Span own = run_spans[thread_index()];
+  const Offset expected = run_spans[warp_index() * lanes].first + lane_index() * run_items;
+  return run_items > 1u && subgroupAll(own.count == run_items && own.first == expected);
+}
+
+u32 first_warp_slot() { return warp_index() * lanes * run_items + lane_index(); }
+u32 warp_place(u32 k) { return with_gaps(first_warp_slot()) + with_gaps(k * lanes); }
+
+// Does `statement` for the items of the warp's runs, with the lanes side by side. Item k of a lane is at
+// `warp_place(k)` among the shared items, and at `index + ahead` in memory.
+#define FOR_WARP_ITEMS(dense, statement)                                                  \
+  if (dense) {                                                                            \
+    const u64 index = run_spans[warp_index() * lanes].first + lane_index();               \
+    FOR_EACH(k, run_items) {                                                              \
+      const u32 ahead = k * lanes;                                                        \
+      statement;                                                                          \
+    }                                                                                     \
+  } else {                                                                                \
+    FOR_EACH(k, run_items) {                                                              \
+      const Span span = run_spans[first_warp_slot() / run_items + k * lanes / run_items]; \
+      const u64 index = span.first + lane_index() % run_items;                            \
+      const u32 ahead = 0u;                                                               \
+      if (lane_index() % run_items < span.count) statement;                               \
+    }                                                                                     \
   }
 
-void load_runs() {
+void load_runs(bool dense) {
   Item items[run_items];
   FOR_EACH(k, run_items) items[k] = ZERO(Item);
-  warp_sync();
   if (arguments.reads_output != 0ul) {
-    FOR_WARP_ITEMS(items[k] = Out_at(index, 0u))
+    FOR_WARP_ITEMS(dense, items[k] = Out_at(index, ahead))
   } else {
-    FOR_WARP_ITEMS(items[k] = In_at(index, 0u))
+    FOR_WARP_ITEMS(dense, items[k] = In_at(index, ahead))
   }
-  FOR_WARP_ITEMS(share_item(with_gaps(slot), items[k]))
+  FOR_WARP_ITEMS(dense, share_item(warp_place(k), items[k]))
   warp_sync();
 }
 
@@ -213,13 +229,15 @@ void sort_runs(Placing placing) {
   u32 longest = 0u;
   FOR_WARPS_OF_LANE(warp) longest = max(longest, warp_longest[warp]);
   longest = warp_max(longest);
-  load_runs();
+  warp_sync();
+  const bool dense = is_dense();
+  load_runs(dense);
 #if RUN_ITEMS > 1
   if (placing.count > 1u) order_neighbours(placing.count);
 #endif
   [[dont_unroll]] for (u32 width = run_items; width < longest; width *= 2u) { merge_pieces(placing, width); }
   warp_sync();
-  FOR_WARP_ITEMS(Out_store(index, 0u, item_in(slot)))
+  FOR_WARP_ITEMS(dense, Out_store(index, ahead, shared_item(warp_place(k))))
 }
 
 // Deals with as many of the segments from `first` to `end` as fit one tile, and tells how many those were.
