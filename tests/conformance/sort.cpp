@@ -8,6 +8,7 @@
 #include "invariance.hpp"
 #include "reference.hpp"
 #include "sample.hpp"
+#include "segments.hpp"
 
 namespace gpuprim::test {
 namespace {
@@ -23,6 +24,8 @@ struct Request {
   Type index_type = 0;
   View index_view = View::allocated;
   SortOrder order;
+  bool array_indices = false;
+  bool by_less = false;  // the order, of one unsigned key on its low bits, is given as an expression
 };
 
 gpuprim_sort_options options_for(const Items& keys, const SortOrder& order) {
@@ -45,10 +48,55 @@ std::string describe(const Request& request) {
   return text;
 }
 
+// Where each of the first `count` places gets its item from. A place in no segment keeps its own.
+std::vector<uint64_t> order_within(const Spans& spans, const Items& keys, uint64_t count, const SortOrder& order) {
+  std::vector<uint64_t> segment_of(count, spans.size());
+  std::vector<uint64_t> next_place;
+  for (const Span span : spans) {
+    std::fill_n(segment_of.data() + span.begin, span.end - span.begin, next_place.size());
+    next_place.push_back(span.begin);
+  }
+  std::vector<uint64_t> sources = iota(count);
+  for (const uint64_t i : reference::sorted_indices(keys.first(count), order)) {
+    if (segment_of[i] < spans.size()) sources[next_place[segment_of[i]]++] = i;
+  }
+  return sources;
+}
+
+// `old` with the segments' items taken from `sorted`.
+Items within(const Spans& spans, Items old, const Items& sorted) {
+  for (const Span span : spans) {
+    for (uint64_t i = span.begin; i < span.end; ++i) old.assign(i, sorted, i);
+  }
+  return old;
+}
+
+Items indices_for(const Request& request, const Spans& spans, std::vector<uint64_t> order) {
+  for (const Span span : request.array_indices ? Spans{} : spans) {
+    for (uint64_t i = span.begin; i < span.end; ++i) order[i] -= span.begin;
+  }
+  return reference::cast(Items::of(GPUPRIM_U64, order), request.index_type);
+}
+
+// Returns the pieces that were sorted, or none if the results are unspecified.
+std::optional<Spans> run_sort(Trial& trial, const Cut* cut, uint64_t count, const Call& call) {
+  if (cut != nullptr) return cut->run(call, count, true) ? std::optional(cut->spans(count)) : std::nullopt;
+  trial.run(call);
+  return Spans{{0, count}};
+}
+
 // Returns where each sorted item came from.
-std::vector<uint64_t> check_sort(Trial& trial, const Request& request, const Items& input) {
+std::vector<uint64_t> check_sort(Trial& trial, const Request& request, const Items& input, const Cut* cut = nullptr) {
   trial.note(trial.note() + describe(request));
-  gpuprim_sort_options options = options_for(input, request.order);
+  gpuprim_sort_options options = options_for(input, request.by_less ? SortOrder{} : request.order);
+  options.segments = cut != nullptr ? cut->get() : nullptr;
+  options.array_indices = request.array_indices ? 1 : 0;
+  const gpuprim_scalar mask = param(GPUPRIM_U32, low_bits(request.order.end_bit));
+  if (request.by_less) {
+    options.less = request.order.descending_fields != 0 ? "(a & p0) > (b & p0)" : "(a & p0) < (b & p0)";
+    options.params = &mask;
+    options.param_count = 1;
+  }
   const InOut keys(trial, request.keys, input, input.type(), " keys");
   uint64_t count = keys.count();
   std::optional<Items> value_items;
@@ -66,13 +114,25 @@ std::vector<uint64_t> check_sort(Trial& trial, const Request& request, const Ite
     count = std::min(count, indices->count());
   }
   gpuprim_array* sorted_keys = request.drop_keys ? nullptr : keys.out();
-  trial.run([&](gpuprim_stream* stream) { return gpuprim_sort(stream, keys.in(), sorted_keys, &options); });
+  const std::optional<Spans> spans = run_sort(
+      trial, cut, count, [&](gpuprim_stream* on) { return gpuprim_sort(on, keys.in(), sorted_keys, &options); });
+  if (!spans) {
+    keys.expect_guards();
+    if (values) values->expect_guards();
+    if (indices) indices->expect_guards();
+    return {};
+  }
 
-  std::vector<uint64_t> order = reference::sorted_indices(input.first(count), request.order);
-  keys.expect(request.drop_keys ? input.first(0) : input.gather(order));
-  if (values && value_items) values->expect(value_items->gather(order));
-  if (indices) indices->expect(reference::cast(Items::of(GPUPRIM_U64, order), request.index_type));
+  std::vector<uint64_t> order = order_within(*spans, input, count, request.order);
+  keys.expect(request.drop_keys ? input.first(0) : within(*spans, keys.old_output(), input.gather(order)));
+  if (values && value_items) values->expect(within(*spans, values->old_output(), value_items->gather(order)));
+  if (indices) indices->expect(within(*spans, indices->contents(), indices_for(request, *spans, order)));
   return order;
+}
+
+void check_segments(Trial& trial, const Cutting& cutting, Type key, const Request& request) {
+  for_each_cut(trial, cutting, request.value_type != 0 ? request.value_type : key,
+               [&](const Cut& cut) { check_sort(trial, request, trial.keys(key, cut.length()), &cut); });
 }
 
 SortOrder any_directions(Random& random, Type key) {
@@ -108,12 +168,19 @@ class Buffered {
     return buffer_.get();
   }
 
-  void expect_in_order(const std::vector<uint64_t>& order) const {
+  void expect_in_order(const Spans& spans, const std::vector<uint64_t>& order) const {
     const gpuprim_array* current = gpuprim_double_buffer_current(buffer_.get());
     const bool in_first = current == first_.get();
     expect(in_first || current == second_.get(), "the current array is neither of the buffer's two");
-    (in_first ? first_ : second_).expect(first_.contents().gather(order));
+    // Items in no segment need not move to the other array.
+    const Items around = in_first ? first_.contents() : second_.read();
+    (in_first ? first_ : second_).expect(within(spans, around, first_.contents().gather(order)));
     (in_first ? second_ : first_).expect_guards();
+  }
+
+  void expect_guards() const {
+    first_.expect_guards();
+    second_.expect_guards();
   }
 
  private:
@@ -122,20 +189,27 @@ class Buffered {
   DoubleBuffer buffer_;
 };
 
-void check_buffered(Trial& trial, const Layout& views, const Items& input, Type value_type, const SortOrder& order) {
+void check_buffered(Trial& trial, const Layout& views, const Items& input, Type value_type, const SortOrder& order,
+                    const Cut* cut = nullptr) {
   trial.note(trial.note() + describe({.value_type = value_type, .values = {views.out}, .order = order}));
   Buffered keys(trial, "keys", views.in, input);
   std::optional<Buffered> values;
   if (value_type != 0) values.emplace(trial, "values", views.out, make_items(trial.random, value_type, input.size()));
-  trial.run([&](gpuprim_stream* stream) {
+  const std::optional<Spans> spans = run_sort(trial, cut, input.size(), [&](gpuprim_stream* stream) {
     gpuprim_sort_options options = options_for(input, order);
+    options.segments = cut != nullptr ? cut->get() : nullptr;
     options.key_buffer = keys.buffer();
     options.value_buffer = values ? values->buffer() : nullptr;
     return gpuprim_sort(stream, nullptr, nullptr, &options);
   });
-  const std::vector<uint64_t> indices = reference::sorted_indices(input, order);
-  keys.expect_in_order(indices);
-  if (values) values->expect_in_order(indices);
+  if (!spans) {
+    keys.expect_guards();
+    if (values) values->expect_guards();
+    return;
+  }
+  const std::vector<uint64_t> indices = order_within(*spans, input, input.size(), order);
+  keys.expect_in_order(*spans, indices);
+  if (values) values->expect_in_order(*spans, indices);
 }
 
 constexpr Request with_indices{.index_type = GPUPRIM_U32};
@@ -336,6 +410,69 @@ TEST_CASE("sort is the same at every alignment") {
     const auto sort = [](gpuprim_stream* stream, auto* in, auto* out) { return gpuprim_sort(stream, in, out, {}); };
     expect_equal("out", shifts.run(trial, keys, keys.size(), sort), keys.gather(reference::sorted_indices(keys)));
   });
+}
+
+TEST_CASE("sort orders each segment by itself, and leaves other items untouched") {
+  run_case("segment sort of u32 by offsets", [](Trial& trial) {
+    check_segments(trial, {}, GPUPRIM_U32, {});
+    for (const Pattern pattern : key_patterns()) {
+      const Cut cut(trial, {},
+                    Lengths{3000, 5, Trial::capped(trial.device.is_real_gpu() ? 300'000 : 20'000), 130, 9000});
+      check_sort(trial, {}, trial.keys(GPUPRIM_U32, cut.length(), pattern), &cut);
+    }
+  });
+  run_case("segment sort of f32 by ranges, in place with indices", [](Trial& trial) {
+    const Cutting ranges{SegmentForm::ranges, {GPUPRIM_I64}};
+    const Request request{.keys = {.placement = Placement::in_place}, .index_type = GPUPRIM_U32};
+    const Cut gaps(trial, ranges, Spans{{1, 4}, {6, 9}}, 10);
+    const Items keys = numbers(GPUPRIM_F32, {9, 3, 2, 1, 9, 9, 6, 5, 4, 9});
+    expect_equal("keys", keys.gather(check_sort(trial, request, keys, &gaps)),
+                 numbers(GPUPRIM_F32, {9, 1, 2, 3, 9, 9, 4, 5, 6, 9}));
+    check_segments(trial, ranges, GPUPRIM_F32, request);
+  });
+  const size_t quota = settings().full ? 1 : 0;
+  run_sample("segment sort", {computable_types(), quota, true}, [](Trial& trial, Type type, const Layout& layout) {
+    Request request = any_request(trial.random, type, layout);
+    request.array_indices = request.index_type != 0 && trial.random.one_in(2);
+    if (trial.random.one_in(2)) request.value_type = trial.random.pick(movable_types());
+    check_segments(trial, any_cutting(trial.random), type, request);
+  });
+}
+
+TEST_CASE("sort takes segments through double buffers, and more of them than a grid has blocks") {
+  const auto check_buffers = [](Trial& trial, const Cutting& cutting) {
+    for_each_cut(trial, cutting, GPUPRIM_U32, [&](const Cut& cut) {
+      check_buffered(trial, {}, trial.keys(GPUPRIM_I32, cut.length()), GPUPRIM_U32, {1}, &cut);
+    });
+  };
+  run_case("segment sort in buffers by rows", [&](Trial& trial) {
+    check_buffers(trial, {SegmentForm::rows});
+    const Cut cut(trial, {SegmentForm::rows}, Lengths(Trial::capped(280'000) / 4, 4));
+    Items keys(GPUPRIM_I32, cut.length());
+    for (uint64_t i = 0; i < keys.size(); ++i) keys.set_bits(i, 0, std::array{3U, 1U, 2U, 0U}[i % 4]);
+    check_buffered(trial, {}, keys, GPUPRIM_U32, {1}, &cut);
+  });
+  const std::vector<Cutting> others{{SegmentForm::offsets}, {SegmentForm::ranges}, {SegmentForm::runs}};
+  run_choices("segment sort in buffers by", others, settings().full ? 1 : 0, check_buffers);
+}
+
+TEST_CASE("sort takes `less` or a range of bits together with segments") {
+  const std::vector<Cutting> cuttings{{SegmentForm::offsets, {GPUPRIM_U64, View::prefix}},
+                                      {SegmentForm::ranges},
+                                      {SegmentForm::runs},
+                                      {SegmentForm::rows}};
+  const auto checking = [](bool by_less) {
+    return [by_less](Trial& trial, const Cutting& cutting) {
+      check_segments(trial, cutting, GPUPRIM_U32,
+                     {.keys = {View::prefix},
+                      .index_type = GPUPRIM_I64,
+                      .order = {1, 0, 9},
+                      .array_indices = true,
+                      .by_less = by_less});
+    };
+  };
+  run_choices("segment sort of a prefix with less, by", cuttings, 1, checking(true));
+  run_choices("segment sort of a prefix on 9 bits, by", cuttings, settings().full ? 1 : 0, checking(false));
 }
 
 }  // namespace gpuprim::test
