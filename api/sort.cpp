@@ -1,6 +1,7 @@
 // A sort moves items that are made of the key's fields, the value's fields and the index.
 #include "api/double_buffer.hpp"
 #include "api/segments.hpp"
+#include "api/sorted.hpp"
 
 using namespace gpuprim;
 
@@ -57,12 +58,7 @@ gpuprim_sort_operation read_order(const gpuprim_sort_options& options, const Arr
            "with it; leave them 0");
   }
   gpuprim_sort_operation order{.key_fields = keys.items.results.size()};
-  const uint32_t all_fields = (1U << order.key_fields) - 1;
-  if (options.descending_fields > all_fields) {
-    refuse("`descending_fields` names a field that keys of type ", type_name(keys.type),
-           " do not have; clear that bit");
-  }
-  order.descending_fields = read_flag("descending", options.descending) ? all_fields : options.descending_fields;
+  order.descending_fields = descending_fields_of(options, keys);
 
   if (options.begin_bit == 0 && options.end_bit == 0) return order;
   if (!is_integer(keys.type)) {

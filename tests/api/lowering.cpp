@@ -108,6 +108,28 @@ TEST_CASE_FIXTURE(OnHost, "a sort leaves the items in no segment untouched, with
   }
 }
 
+TEST_CASE_FIXTURE(OnHost, "records of eight fields leave room for what a lowering adds to them") {
+  const auto eight = [&](const Ints& items) {
+    std::vector<const gpuprim_array*> fields(8);
+    for (const gpuprim_array*& each : fields) each = of(items);
+    return own(zip(fields));
+  };
+  const gpuprim_segments* runs = own(in_runs(eight({0, 0, 1, 1})));
+  gpuprim_array* in = eight({4, 2, 7, 9});
+  gpuprim_array* out = eight({0, 0, 0, 0});
+  gpuprim_array* last = own(field(out, 7));
+  gpuprim_array* places = blank(4);
+  CHECK(after(gpuprim_argmax(stream, in, out, places, WithArg({.segments = runs})), {last, places}) ==
+        "4 9 0 0 | 0 1 -9 -9");
+  CHECK(after(gpuprim_scan(stream, in, out, WithScan({.segments = runs})), {last}) == "4 6 7 16");
+  CHECK(after(gpuprim_adjacent_difference(stream, in, out, WithAdjacent({.segments = runs})), {last}) == "4 -2 7 2");
+  const WithSort by_last(
+      {.values = out, .sorted_values = out, .indices = places, .segments = runs, .less = "a.7 > b.7"});
+  CHECK(after(gpuprim_sort(stream, in, in, by_last), {last, places}) == "4 -2 2 7 | 0 1 1 0");
+  const WithUnique with_all({.equal = "a.7 < b.7", .values = out, .unique_values = out, .indices = places});
+  CHECK(after(gpuprim_unique_consecutive(stream, in, in, nullptr, with_all), {last, places}) == "4 -2 7 7 | 0 1 3 0");
+}
+
 TEST_CASE_FIXTURE(OnHost, "a part with no output follows the part before it") {
   const auto partition = [&](size_t out_length, gpuprim_array* second, gpuprim_array* rest) {
     gpuprim_array* out = blank(out_length);
