@@ -2,7 +2,7 @@
 // closed form: the device checks all of it against that, and the host checks samples.
 #include <doctest/doctest.h>
 
-#include "operand.hpp"
+#include "segments.hpp"
 
 namespace gpuprim::test {
 namespace {
@@ -59,6 +59,50 @@ class Huge {
     const uint64_t longer = length_ % period;
     expect_items("i < p2 * (p1 + 1) ? i / (p1 + 1) : (i - p2) / p1",
                  [&](uint64_t i) { return i < longer * (times + 1) ? i / (times + 1) : (i - longer) / times; });
+  }
+
+  // In place, and so that nearly all the items are kept.
+  void check_select() {
+    start("select");
+    const Operand count(trial_, "count", View::allocated, GPUPRIM_U64, 1);
+    require_ok(gpuprim_select(trial_.stream(), data_.get(), data_.get(), count.get(), nullptr));
+    const uint64_t kept = length_ - (length_ + period - 1) / period;
+    count.expect(Items::of<uint64_t>(GPUPRIM_U64, {kept}));
+    expect_items("i < " + std::to_string(kept) + " ? i % 250 + 1 : i % 251",
+                 [&](uint64_t i) { return i < kept ? i % (period - 1) + 1 : i % period; });
+
+    start("select of every item");
+    const gpuprim_select_options all{sizeof all, "x < 251"};
+    require_ok(gpuprim_select(trial_.stream(), data_.get(), data_.get(), count.get(), &all));
+    count.expect(Items::of<uint64_t>(GPUPRIM_U64, {length_}));
+    expect_items("i % 251", [](uint64_t i) { return i % period; });
+  }
+
+  // Each period is a run, whose keys are computed.
+  void check_reduce_by_key() {
+    start("reduce by key");
+    const uint64_t runs = (length_ + period - 1) / period;
+    const Array totals = allocate(trial_.device.handle, GPUPRIM_U32, runs);
+    const Operand count(trial_, "count", View::allocated, GPUPRIM_U64, 1);
+    require_ok(gpuprim_reduce_by_key(trial_.stream(), generate(length_, "u8(i / 251)").get(), data_.get(), nullptr,
+                                     totals.get(), count.get(), nullptr));
+    count.expect(Items::of<uint64_t>(GPUPRIM_U64, {runs}));
+    expect_equal("the whole periods", total_of(map(totals.get(), "x == 31375").get()),
+                 Items::of<uint64_t>(GPUPRIM_U64, {length_ / period}));
+  }
+
+  // The last segment starts just before the end, so that its offset is as large as can be.
+  void check_segment_sums() {
+    start("segment reduce");
+    const std::vector<uint64_t> offsets{5, length_ / 3, length_ - 1000, length_};
+    std::vector<uint64_t> sums(offsets.size() - 1);
+    for (size_t s = 0; s < sums.size(); ++s) sums[s] = sum_of(offsets[s + 1]) - sum_of(offsets[s]);
+    const auto segments =
+        create<SegmentsHandle>(gpuprim_segments_offsets, trial_.upload(Items::of(GPUPRIM_U64, offsets)).get());
+    const gpuprim_reduce_options options{.size = sizeof options, .segments = segments.get()};
+    const Operand totals(trial_, "totals", View::allocated, GPUPRIM_U64, sums.size());
+    require_ok(gpuprim_reduce(trial_.stream(), data_.get(), totals.get(), &options));
+    totals.expect(Items::of(GPUPRIM_U64, sums));
   }
 
  private:
@@ -122,6 +166,9 @@ void run_huge(const std::string& name, Type type, const std::vector<uint64_t>& l
         huge.check_difference();
         huge.check_scan();
         huge.check_sort();
+        huge.check_select();
+        huge.check_reduce_by_key();
+        huge.check_segment_sums();
       }
     });
     require_ok(gpuprim_device_trim(device.handle));

@@ -97,7 +97,7 @@ size_t quota_on(const Device& device, size_t quota) {
   if (device.is_real_gpu()) return every_type_and_view;
   leave_out("the whole product on " + device.name + ": a full run of a software GPU is a sample " +
             std::to_string(software_full_factor) + " times the usual size");
-  return quota * software_full_factor;
+  return std::max<size_t>(quota, 1) * software_full_factor;
 }
 
 std::string name_of(const Combination& row) {

@@ -153,6 +153,17 @@ TEST_CASE("the other primitives need no copy") {
   };
   run_bound("an adjacent difference in place", 4, 0, in_place(gpuprim_adjacent_difference));
   run_bound("a scan in place", 4, 0, in_place(gpuprim_scan));
+  run_bound("a select in place", 4, 0, [](gpuprim_stream* stream, uint64_t length) {
+    const Array data = placeholder(GPUPRIM_U32, length);
+    const gpuprim_select_options options{sizeof options, "x % 3 != 0"};
+    return gpuprim_select(stream, data.get(), data.get(), placeholder(GPUPRIM_U64, 1).get(), &options);
+  });
+  run_bound("a reduce by key", 8, 0, [](gpuprim_stream* stream, uint64_t length) {
+    const auto column = [length](Type type) { return placeholder(type, length); };
+    return gpuprim_reduce_by_key(stream, column(GPUPRIM_U32).get(), column(GPUPRIM_F32).get(),
+                                 column(GPUPRIM_U32).get(), column(GPUPRIM_F32).get(),
+                                 placeholder(GPUPRIM_U64, 1).get(), nullptr);
+  });
   run_bound("a reduce", 4, 0, [](gpuprim_stream* stream, uint64_t length) {
     return gpuprim_reduce(stream, placeholder(GPUPRIM_U32, length).get(), placeholder(GPUPRIM_U32, 1).get(), nullptr);
   });

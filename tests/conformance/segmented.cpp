@@ -192,7 +192,7 @@ TEST_CASE("reduce folds each segment, in order and with init first") {
   });
   std::vector<Operator> others = custom_operators();
   for (const Operator& op : converting_sums()) others.push_back(op);
-  run_choices("segment reduce", others, settings().full ? 1 : 0,
+  run_choices("segment reduce", others, 0,
               [](Trial& trial, const Operator& op) { check_reduce(trial, any_cutting(trial.random), {}, op, true); });
 }
 
@@ -278,7 +278,7 @@ TEST_CASE("a segment takes at most 8 bytes of scratch") {
       check_extra_scratch(trial, cutting, function, type, one_each);
     };
     run_choices("scratch of a " + name + " by", std::vector{by_offsets}, 1, check);
-    run_choices("scratch of a " + name + " by", std::vector{by_ranges, by_rows}, settings().full ? 1 : 0, check);
+    run_choices("scratch of a " + name + " by", std::vector{by_ranges, by_rows}, 0, check);
   };
   run_scratch("segment reduce", gpuprim_reduce, GPUPRIM_F32, true);
   run_scratch("segment scan", gpuprim_scan, GPUPRIM_F32, false);

@@ -146,7 +146,7 @@ void check_non_multiples_in_place(Trial& trial, uint64_t length) {
   const Operand data(trial, "data", View::allocated, trial.input(GPUPRIM_U32, length));
   const Items expected = non_multiples_of(data.contents());
   Outputs outputs(trial);
-  gpuprim_array* count = outputs.add_count({GPUPRIM_U32}, expected.size());
+  gpuprim_array* count = outputs.add_count({GPUPRIM_U64}, expected.size());
   outputs.run([&](gpuprim_stream* on) { return gpuprim_select(on, data.get(), data.get(), count, &non_multiples); });
   data.expect(expected);
 }

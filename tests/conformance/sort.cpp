@@ -212,6 +212,12 @@ void check_buffered(Trial& trial, const Layout& views, const Items& input, Type 
   if (values) values->expect_in_order(*spans, indices);
 }
 
+Items repeated(Type type, const std::vector<uint64_t>& period, uint64_t length) {
+  Items items(type, length);
+  for (uint64_t i = 0; i < length; ++i) items.set_bits(i, 0, period[i % period.size()]);
+  return items;
+}
+
 constexpr Request with_indices{.index_type = GPUPRIM_U32};
 constexpr Request with_values{.value_type = GPUPRIM_U32};
 
@@ -421,6 +427,18 @@ TEST_CASE("sort orders each segment by itself, and leaves other items untouched"
       check_sort(trial, {}, trial.keys(GPUPRIM_U32, cut.length(), pattern), &cut);
     }
   });
+  run_case("segment sort of 70,000 short segments", [](Trial& trial) {
+    const Cut cut(trial, {}, Lengths(Trial::capped(280'000) / 4, 4));
+    check_sort(trial, {}, repeated(GPUPRIM_U32, {3, 1, 2, 0}, cut.length()), &cut);
+  });
+  run_shifts("segment sort of 1,001 items each", [](Trial& trial, const Shifts& shifts) {
+    const Cut cut(trial, {}, Spans{{0, 1001}, {1001, 2002}, {2002, 3003}}, 3003);
+    const Items keys = trial.input(GPUPRIM_U32, cut.length());
+    const gpuprim_sort_options options{.size = sizeof options, .segments = cut.get()};
+    const auto sort = [&](gpuprim_stream* on, auto* in, auto* out) { return gpuprim_sort(on, in, out, &options); };
+    expect_equal("out", shifts.run(trial, keys, keys.size(), sort),
+                 keys.gather(order_within(cut.spans(keys.size()), keys, keys.size(), {})));
+  });
   run_case("segment sort of f32 by ranges, in place with indices", [](Trial& trial) {
     const Cutting ranges{SegmentForm::ranges, {GPUPRIM_I64}};
     const Request request{.keys = {.placement = Placement::in_place}, .index_type = GPUPRIM_U32};
@@ -430,8 +448,7 @@ TEST_CASE("sort orders each segment by itself, and leaves other items untouched"
                  numbers(GPUPRIM_F32, {9, 1, 2, 3, 9, 9, 4, 5, 6, 9}));
     check_segments(trial, ranges, GPUPRIM_F32, request);
   });
-  const size_t quota = settings().full ? 1 : 0;
-  run_sample("segment sort", {computable_types(), quota, true}, [](Trial& trial, Type type, const Layout& layout) {
+  run_sample("segment sort", {computable_types(), 0, true}, [](Trial& trial, Type type, const Layout& layout) {
     Request request = any_request(trial.random, type, layout);
     request.array_indices = request.index_type != 0 && trial.random.one_in(2);
     if (trial.random.one_in(2)) request.value_type = trial.random.pick(movable_types());
@@ -448,12 +465,10 @@ TEST_CASE("sort takes segments through double buffers, and more of them than a g
   run_case("segment sort in buffers by rows", [&](Trial& trial) {
     check_buffers(trial, {SegmentForm::rows});
     const Cut cut(trial, {SegmentForm::rows}, Lengths(Trial::capped(280'000) / 4, 4));
-    Items keys(GPUPRIM_I32, cut.length());
-    for (uint64_t i = 0; i < keys.size(); ++i) keys.set_bits(i, 0, std::array{3U, 1U, 2U, 0U}[i % 4]);
-    check_buffered(trial, {}, keys, GPUPRIM_U32, {1}, &cut);
+    check_buffered(trial, {}, repeated(GPUPRIM_I32, {3, 1, 2, 0}, cut.length()), GPUPRIM_U32, {1}, &cut);
   });
   const std::vector<Cutting> others{{SegmentForm::offsets}, {SegmentForm::ranges}, {SegmentForm::runs}};
-  run_choices("segment sort in buffers by", others, settings().full ? 1 : 0, check_buffers);
+  run_choices("segment sort in buffers by", others, 0, check_buffers);
 }
 
 TEST_CASE("sort takes `less` or a range of bits together with segments") {
@@ -472,7 +487,7 @@ TEST_CASE("sort takes `less` or a range of bits together with segments") {
     };
   };
   run_choices("segment sort of a prefix with less, by", cuttings, 1, checking(true));
-  run_choices("segment sort of a prefix on 9 bits, by", cuttings, settings().full ? 1 : 0, checking(false));
+  run_choices("segment sort of a prefix on 9 bits, by", cuttings, 0, checking(false));
 }
 
 }  // namespace gpuprim::test

@@ -1,5 +1,6 @@
 // Calls that are captured in CUDA graphs. Needs a GPU.
 #include "tests/cuda/gpu.hpp"
+#include "tests/group_by.hpp"
 
 namespace gpuprim::test {
 namespace {
@@ -65,6 +66,66 @@ void capture_as_first_call(unsigned stream_flags) {
 TEST_CASE("sort, scan and reduce are captured as the first calls, and replayed on new keys and counts") {
   on_gpu([] { capture_as_first_call(cudaStreamNonBlocking); });
   on_gpu([] { capture_as_first_call(cudaStreamDefault); });
+}
+
+TEST_CASE("select, sort and reduce by key are captured in one graph, and replayed on data that gives other counts") {
+  on_gpu([] {
+    NativeStream stream;
+    Buffer keys;
+    Buffer values;
+    Buffer groups;
+    Buffer sums;
+    Buffer count(1);
+    const Graph graph(stream.native(), [&] {
+      GroupBy{keys.array(), values.array(), groups.array(), sums.array(), count.array()}.enqueue(cuda_device(),
+                                                                                                 stream.get());
+    });
+    for (size_t number = 0; number < group_by_rounds; ++number) {
+      CAPTURE(number);
+      const GroupByRound round = group_by_round(number, key_count);
+      keys.write(round.keys);
+      values.write(round.values);
+      for (Buffer* output : {&groups, &sums, &count}) output->write(round.poison);
+      graph.launch(stream.native());
+      REQUIRE(count.read() == round.group_count);
+      REQUIRE(groups.read() == round.groups);
+      REQUIRE(sums.read() == round.sums);
+      require_ok(gpuprim_stream_check(stream.get()));
+    }
+  });
+}
+
+TEST_CASE("a sort of 501 segments is captured as the first call, and replayed on new keys and offsets") {
+  on_gpu([] {
+    constexpr size_t segment_count = 501;
+    NativeStream stream;
+    Buffer keys;
+    Buffer offsets(segment_count + 1);
+    const Graph graph(stream.native(), [&] {
+      gpuprim_segments* segments = nullptr;
+      require_ok(gpuprim_segments_offsets(offsets.array(), &segments));
+      const gpuprim_sort_options options{.size = sizeof options, .segments = segments};
+      const gpuprim_status status = gpuprim_sort(stream.get(), keys.array(), keys.array(), &options);
+      gpuprim_segments_release(segments);
+      require_ok(status);
+    });
+    // The segments before the last share so many items, and the last has all the others.
+    for (const uint32_t spread : {uint32_t{key_count}, 2000U, 100'000U}) {
+      CAPTURE(spread);
+      Keys bounds = random_keys(spread, segment_count);
+      for (uint32_t& bound : bounds) bound %= spread;
+      bounds = sorted(bounds);
+      bounds.push_back(key_count);
+      Keys expected = random_keys(spread + 1);
+      keys.write(expected);
+      offsets.write(bounds);
+      graph.launch(stream.native());
+      for (size_t s = 0; s < segment_count; ++s)
+        std::sort(expected.begin() + bounds[s], expected.begin() + bounds[s + 1]);
+      REQUIRE(keys.read() == expected);
+      require_ok(gpuprim_stream_check(stream.get()));
+    }
+  });
 }
 
 TEST_CASE("two recordings are replayed together after other calls have used the pool") {

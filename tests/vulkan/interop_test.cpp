@@ -6,6 +6,7 @@
 
 #include "examples/vulkan_app.h"
 #include "fixture.hpp"
+#include "tests/group_by.hpp"
 
 namespace gpuprim::test {
 namespace {
@@ -101,6 +102,30 @@ TEST_CASE("two recorded sorts are replayed together, after other calls have used
     app.wait();
     for (size_t k = 0; k < keys.size(); ++k) CHECK(keys[k].read() == sorted(random_keys(seed + k, length)));
     CHECK(download(other) == sorted(random_keys(seed + 2, length)));
+  }
+}
+
+TEST_CASE("select, sort and reduce by key are recorded together, and replayed on data that gives other counts") {
+  constexpr size_t length = 30'000;
+  const Application app;
+  const Mapped keys(app, length), values(app, length), groups(app, length), sums(app, length), count(app, 1);
+  const Recording recording(app, [&](gpuprim_stream* stream) {
+    GroupBy{keys.get(), values.get(), groups.get(), sums.get(), count.get()}.enqueue(app.gpuprim, stream);
+  });
+  for (size_t number = 0; number < group_by_rounds; ++number) {
+    CAPTURE(number);
+    const GroupByRound round = group_by_round(number, length);
+    keys.write(round.keys);
+    values.write(round.values);
+    groups.write(round.poison);
+    sums.write(round.poison);
+    count.write({round.poison[0]});
+    submit_commands(&app, recording.commands, nullptr);
+    app.wait();
+    CHECK(count.read() == round.group_count);
+    CHECK(groups.read() == round.groups);
+    CHECK(sums.read() == round.sums);
+    CHECK(gpuprim_stream_check(recording.stream.get()) == GPUPRIM_OK);
   }
 }
 
