@@ -9,7 +9,7 @@ GPUPRIM_DEVICE void cut_tiles(const MergeArguments& arguments, const Bindings& b
   const Inputs inputs(arguments, bound);
   find_windows(
       arguments, inputs.count, tile_items, [&](u64) { return inputs.runs(); },
-      [&](const Runs& runs, Offset rank) { return find_cut(inputs, Order{bound}, runs, rank); });
+      [&](const Runs& runs, Offset rank) { return find_cut(inputs, runs, rank); });
 }
 
 GPUPRIM_DEVICE void merge_tiles(const MergeArguments& arguments, const Bindings& bound, MergeShared& shared) {

@@ -17,22 +17,15 @@ struct Inputs {
         count(middle + static_cast<Offset>(SecondCount::present ? static_cast<u64>(SecondCount::at(bound, 0).f0)
                                                                 : arguments.second_length)) {}
 
-  GPUPRIM_DEVICE Item operator()(Offset position) const {
-    return position < middle ? In::at(bound, position) : Second::at(bound, position - middle);
-  }
-
-  GPUPRIM_DEVICE void prefetch(Offset first, u32 items) const {
-    if (first < middle) {
-      In::prefetch(bound, first, items);
-    } else {
-      Second::prefetch(bound, first - middle, items);
-    }
+  template <class Body>
+  GPUPRIM_DEVICE void reading(u32 way, Body body) const {
+    way == 0 ? body(In{}, Offset{0}) : body(Second{}, middle);
   }
 
   GPUPRIM_DEVICE Runs runs() const { return {{0, middle, count}}; }
 
   GPUPRIM_DEVICE Window window(const MergeArguments& arguments, u64 tile) const {
-    return arguments.windows == 0 ? Window{{0, 0}, {middle, count}} : take_window(arguments, *this, tile, count);
+    return take_window(arguments, *this, tile, middle, count);
   }
 };
 

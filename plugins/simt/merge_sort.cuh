@@ -13,27 +13,18 @@ GPUPRIM_DEVICE u32 passes_for(u64 count) {
   return count == 0 ? 0 : ceil_div<u32>(bit_width((count - 1) / tile_items), way_bits);
 }
 
-template <class Source>
-struct Reader {
-  const Bindings& bound;
-  GPUPRIM_DEVICE Item operator()(Offset position) const { return Source::at(bound, position); }
-};
-
 // Where the items are while there are so many passes left.
 struct Place {
   const Bindings& bound;
   u32 passes_left;
 
   GPUPRIM_DEVICE bool is_spare() const { return passes_left % 2 != 0; }
-  GPUPRIM_DEVICE Item operator()(Offset position) const {
-    return is_spare() ? Spare::at(bound, position) : Out::at(bound, position);
+
+  template <class Body>
+  GPUPRIM_DEVICE void reading(u32 /*way*/, Body body) const {
+    is_spare() ? body(Spare{}, Offset{0}) : body(Out{}, Offset{0});
   }
-  GPUPRIM_DEVICE void prefetch(Offset first, u32 count) const {
-    is_spare() ? Spare::prefetch(bound, first, count) : Out::prefetch(bound, first, count);
-  }
-  GPUPRIM_DEVICE void load(const Window& window, MergeShared& shared) const {
-    is_spare() ? load_tile(Reader<Spare>{bound}, window, shared) : load_tile(Reader<Out>{bound}, window, shared);
-  }
+
   GPUPRIM_DEVICE void store(u64 tile, u32 count, const MergeShared& shared) const {
     const u64 first = tile * tile_items;
     is_spare() ? store_tile<Spare>(bound, first, count, shared) : store_tile<Out>(bound, first, count, shared);
@@ -46,7 +37,7 @@ GPUPRIM_DEVICE void sort_in_registers(Order less, u32 count, MergeShared& shared
   const u32 own = count - first;
   Item items[thread_items];
 #pragma unroll
-  for (u32 k = 0; k < thread_items; ++k) items[k] = k < own ? shared.items[first + k] : Item{};
+  for (u32 k = 0; k < thread_items; ++k) items[k] = (shared.items + first)[k];
 #pragma unroll 1
   for (u32 round = 0; round < thread_items; round += 2) {
 #pragma unroll
@@ -58,18 +49,14 @@ GPUPRIM_DEVICE void sort_in_registers(Order less, u32 count, MergeShared& shared
       items[k + 1] = exchanges ? earlier : items[k + 1];
     }
   }
-#pragma unroll
-  for (u32 k = 0; k < thread_items; ++k) {
-    if (k < own) shared.items[first + k] = items[k];
-  }
-  __syncthreads();
+  put_items(items, first, own, shared);
 }
 
 GPUPRIM_DEVICE void sort_tiles(const MergeArguments&, const Bindings& bound, MergeShared& shared) {
   const u64 count = item_count(bound);
   for (u64 tile = blockIdx.x; tile * tile_items < count; tile += gridDim.x) {
-    const Window window = Window::whole(tile, count);
-    load_tile(Reader<In>{bound}, window, shared);
+    const Window window = Window::uncut(tile, count, count);
+    load_tile(OneSource<In>{bound}, window, shared);
     sort_in_registers(Order{bound}, window.count(), shared);
     const auto slot_of = [&](u32 thread) { return lesser(thread * thread_items, window.count()); };
 #pragma unroll 1
@@ -97,8 +84,11 @@ GPUPRIM_DEVICE void cut_tiles(const MergeArguments& arguments, const Bindings& b
     }
     return runs;
   };
-  find_windows(arguments, count, tile_items, runs_of,
-               [&](const Runs& runs, Offset rank) { return find_cut(from, Order{bound}, runs, rank); });
+  from.reading(0, [&](auto source, Offset) {
+    find_windows(arguments, count, tile_items, runs_of, [&](const Runs& runs, Offset rank) {
+      return find_cut(OneSource<decltype(source)>{bound}, runs, rank);
+    });
+  });
 }
 
 // Two pairs at once, and then the pair of those. The first two may each end in a thread that is partly idle, which is
@@ -119,8 +109,8 @@ GPUPRIM_DEVICE void merge_tiles(const MergeArguments& arguments, const Bindings&
   if (pass >= passes_for(count)) return;
   const Place from{bound, passes_for(count) - pass};
   for (u64 tile = blockIdx.x; tile * tile_items < count; tile += gridDim.x) {
-    const Window window = take_window(arguments, from, tile, count);
-    from.load(window, shared);
+    const Window window = take_window(arguments, from, tile, count, count);
+    load_tile(from, window, shared);
     merge_four_runs(Order{bound}, window, shared);
     Place{bound, from.passes_left - 1}.store(tile, window.count(), shared);
   }

@@ -61,10 +61,16 @@ GPUPRIM_DEVICE void plant_tree(const SearchArguments& arguments, const Bindings&
                                SearchShared& shared) {
   const u32 depth = bit_width(levels.items(levels.top));
   const u32 last = static_cast<u32>(levels.items(levels.top));
-  for (u32 k = thread_index() + 1; k < 1U << depth; k += threads) {
-    const u32 rank = lesser(((2 * k + 1) << (depth - bit_width(k))) % (1U << depth) - 1, last);
-    shared.tree[k] =
-        levels.top == 0 ? levels.sample(bound, 0, rank) : global<Node>(arguments.index)[rank / run].items[rank % run];
+  const auto plant = [&](auto item_of_rank) {
+#pragma unroll 4
+    for (u32 k = thread_index() + 1; k < 1U << depth; k += threads) {
+      shared.tree[k] = item_of_rank(lesser(((2 * k + 1) << (depth - bit_width(k))) % (1U << depth) - 1, last));
+    }
+  };
+  if (levels.top == 0) {
+    plant([&](u32 rank) { return levels.sample(bound, 0, rank); });
+  } else {
+    plant([&](u32 rank) { return global<Node>(arguments.index)[rank / run].items[rank % run]; });
   }
   __syncthreads();
 }

@@ -54,8 +54,9 @@ GPUPRIM_DEVICE void balance(Read read, Order less, Index middle, Index end, Inde
 GPUPRIM_DEVICE void cut_tiles(const MergeArguments& arguments, const Bindings& bound, NoShared&) {
   const Inputs inputs(arguments, bound);
   const auto balanced_cut = [&](const Runs& runs, Offset rank) {
-    Cut cut = find_cut(inputs, Order{bound}, runs, rank);
-    balance(inputs, Order{bound}, inputs.middle, inputs.count, cut.at[0], cut.at[1]);
+    Cut cut = find_cut(inputs, runs, rank);
+    const auto read = [&](Offset position) { return read_item(inputs, position < inputs.middle ? 0 : 1, position); };
+    balance(read, Order{bound}, inputs.middle, inputs.count, cut.at[0], cut.at[1]);
     return cut;
   };
   find_windows(arguments, inputs.count, tile_stride, [&](u64) { return inputs.runs(); }, balanced_cut);

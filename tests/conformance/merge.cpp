@@ -338,7 +338,10 @@ TEST_CASE("merge and the set operations move every type of value") {
         check_merges(trial, {operation}, request, trial.keys(GPUPRIM_I16, length));
       }
     };
-    run_sample(sets ? "set operation values" : "merge values", {movable_types(), sets ? 0U : 1U}, check);
+    const std::string name = sets ? "set operation" : "merge";
+    run_sample(name + " values", {movable_types(), sets ? 0U : 1U}, check);
+    if (!settings().full) continue;
+    run_case(name + " of 255-byte values", [&](Trial& trial) { check(trial, GPUPRIM_OPAQUE(255), {}); });
   }
 }
 
@@ -399,13 +402,16 @@ TEST_CASE("sort with less orders every type of key, and moves every type of valu
     request.order = spelled_out(request.order, type);
     for (const uint64_t length : trial.sizes(type)) check_sort(trial, request, trial.keys(type, length));
   });
-  run_sample("sort with less, values", {movable_types(), 0, true}, [](Trial& trial, Type type, const Layout& layout) {
+  const auto check_values = [](Trial& trial, Type type, const Layout& layout) {
     const Request request{.order = spelled_out({}, GPUPRIM_I16),
                           .value_type = type,
                           .values = layout,
                           .drop_keys = trial.random.one_in(3)};
     for (const uint64_t length : trial.sizes(type)) check_sort(trial, request, trial.keys(GPUPRIM_I16, length));
-  });
+  };
+  run_sample("sort with less, values", {movable_types(), 0, true}, check_values);
+  // Shared memory holds fewer of these than a block has threads.
+  run_case("sort with less, 256-byte values", [&](Trial& trial) { check_values(trial, GPUPRIM_OPAQUE(256), {}); });
 }
 
 TEST_CASE("less may read params and tables") {

@@ -9,8 +9,8 @@ void count_inputs() {
   both_count = first_count + Offset(SecondCount_present ? value_of(SecondCount_at(0ul, 0u)) : arguments.second_length);
 }
 
-Item read_item(Offset position) {
-  if (position < first_count) return In_at(u64(position), 0u);
+Item read_item(u32 way, Offset position) {
+  if (way == 0u) return In_at(u64(position), 0u);
   return Second_at(u64(position - first_count), 0u);
 }
 
@@ -18,10 +18,14 @@ Runs runs_of(u64 tile) { return Runs(Offset[](Offset(0), first_count, both_count
 
 // Gives the tile's two runs.
 RunPair load_inputs(u64 tile) {
-  Window window = Window(Offset[](Offset(0), Offset(0)), u32[](u32(first_count), u32(both_count)));
-  if (arguments.windows != 0ul) window = take_window(tile, u64(both_count));
-  LOAD_TILE(window, position, read_item(position))
-  barrier();
+  const Window window = take_window(tile, u64(first_count), u64(both_count));
+  const Share share = share_of(window);
+  if (share.way == 0u) {
+    LOAD_SHARE(In, 0u, share)
+  } else {
+    LOAD_SHARE(Second, first_count, share)
+  }
+  finish_loading();
   return RunPair(0u, window.ends[0], window.ends[1]);
 }
 
@@ -31,6 +35,7 @@ u64 room() { return value_of(Room_at(0ul, 0u)); }
 void store_results(u64 first, u32 count) {
   const u32 fitting = u32(min(u64(count), room() - min(first, room())));
   STORE_TILE(Out, first, fitting)
+  barrier();
 }
 
 void check_room(u64 results) {

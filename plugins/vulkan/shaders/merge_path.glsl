@@ -34,29 +34,23 @@ struct Window {
   u32 ends[ways];
 };
 
-// The including file defines these: the item at a position, what a tile is cut from, and how it is cut.
-Item read_item(Offset position);
+// The including file defines these: a run's item at a position, what a tile is cut from, and how it is cut.
+Item read_item(u32 way, Offset position);
 Runs runs_of(u64 tile);
 Cut cut_at(Runs runs, Offset rank);
 
-// For items that all count as one run.
-Window whole_window(u64 tile, u64 count) {
+// With the items where they are: those before `middle` count as one run, and the others as a second.
+Window uncut_window(u64 tile, u64 middle, u64 count) {
+  const u64 first = tile * tile_items;
   Window window;
   FOR_EACH_WAY(way) {
-    window.shifts[way] = Offset(tile * tile_items);
-    window.ends[way] = u32(min(count - tile * tile_items, u64(tile_items)));
+    window.shifts[way] = Offset(first);
+    window.ends[way] = u32(min(max(way == 0u ? middle : count, first) - first, u64(tile_items)));
   }
   return window;
 }
 
 u32 count_of(Window window) { return window.ends[ways - 1u]; }
-
-Offset position_of(Window window, u32 slot) {
-  Offset shift = window.shifts[0];
-  [[unroll]] for (u32 way = 1u; way < ways; ++way)
-    shift = slot >= window.ends[way - 1u] ? window.shifts[way] : shift;
-  return slot + shift;
-}
 
 // Moves the cut on by `step` items at a time, while that cannot take it past the `left` items that it still lacks. Of
 // the items that are `step` ahead in their runs, the least has fewer than `step` before it in each of the others.
@@ -67,7 +61,7 @@ void advance_cut(Runs runs, Offset step, inout Offset left, inout Cut cut) {
     bool reaches[ways];
     FOR_EACH_WAY(way) {
       reaches[way] = runs.bounds[way + 1u] - cut.at[way] >= step;
-      if ((moved == ways || moved == way) && reaches[way]) ahead[way] = read_item(cut.at[way] + step - 1u);
+      if ((moved == ways || moved == way) && reaches[way]) ahead[way] = read_item(way, cut.at[way] + step - 1u);
     }
     Item least = ZERO(Item);
     moved = ways;
@@ -125,14 +119,16 @@ void find_windows(u64 count, u32 stride) {
   }
 }
 
-Window take_window(u64 tile, u64 count) {
+// `middle` is as in uncut_window.
+Window take_window(u64 tile, u64 middle, u64 count) {
+  if (arguments.windows == 0ul) return uncut_window(0ul, middle, count);
   Window window;
   FOR_EACH_WAY(way) {
     const uvec4 stored = stored_window(tile).at[way];
     window.shifts[way] = Offset(join_words(stored.x, stored.y));
     window.ends[way] = stored.z;
   }
-  if (arguments.disordered != 0ul && U32s(arguments.disordered).at[0] != 0u) return whole_window(tile, count);
+  if (arguments.disordered != 0ul && U32s(arguments.disordered).at[0] != 0u) return uncut_window(tile, middle, count);
   return window;
 }
 
@@ -144,28 +140,65 @@ shared Item slots[tile_items + thread_items + 1u];  // threads read a little pas
 shared u32 starts[threads];
 shared bool tile_disordered;
 
-// `item` is an expression over `position`. A thread fills the slots that it empties in STORE_TILE, so no barrier is
-// needed between the two.
-#define LOAD_TILE(window, position, item)                                       \
-  {                                                                             \
-    Item loaded[thread_items];                                                  \
-    FOR_THREAD_ITEMS(k) {                                                       \
-      const Offset position = position_of(window, slot_in_row(k));              \
-      loaded[k] = ZERO(Item);                                                   \
-      if (slot_in_row(k) < count_of(window)) loaded[k] = item;                  \
-    }                                                                           \
-    FOR_THREAD_ITEMS(k) {                                                       \
-      if (slot_in_row(k) < count_of(window)) slots[slot_in_row(k)] = loaded[k]; \
-    }                                                                           \
-    if (thread_index() == 0u) tile_disordered = false;                          \
+// The part of a window that one thread loads. Threads are dealt to the runs, so that each reads only one; they take an
+// item more than they merge, which leaves enough of them.
+struct Share {
+  u32 way;  // `ways` if it has none
+  u32 first;
+  u32 last;
+  u32 stride;
+  Offset shift;
+};
+
+const u32 share_items = thread_items + 1u;
+
+Share share_of(Window window) {
+  Share share = Share(ways, 0u, 0u, 0u, Offset(0));
+  u32 member = thread_index();
+  u32 start = 0u;
+  FOR_EACH_WAY(way) {
+    const u32 members = ceil_div(window.ends[way] - start, share_items);
+    if (member < members) share = Share(way, start + member, window.ends[way] - 1u, members, window.shifts[way]);
+    member -= members;
+    start = window.ends[way];
+  }
+  return share;
+}
+
+// To load the last slot again costs less than a test.
+u32 slot_of(Share share, u32 k) { return min(share.first + k * share.stride, share.last); }
+
+// For a run whose item at a position is the source's at position - base. Loads that choose their source one by one
+// would wait for each other.
+#define LOAD_SHARE(Source, base, share)                                                   \
+  if (share.way != ways) {                                                                \
+    Item loaded[share_items];                                                             \
+    UNROLLED for (u32 k = 0u; k < share_items; ++k) {                                     \
+      loaded[k] = Source##_at(u64(slot_of(share, k) + (share.shift - base)), 0u);         \
+    }                                                                                     \
+    UNROLLED for (u32 k = 0u; k < share_items; ++k) slots[slot_of(share, k)] = loaded[k]; \
   }
 
-#define STORE_TILE(Sink, first, count)                                                                    \
-  FOR_THREAD_ITEMS(k) {                                                                                   \
-    if (slot_in_row(k) < count) Sink##_store(first + thread_index(), k * threads, slots[slot_in_row(k)]); \
+void finish_loading() {
+  if (thread_index() == 0u) tile_disordered = false;
+  barrier();
+}
+
+// The block must pass a barrier before it loads another tile.
+#define STORE_TILE(Sink, first, count)                                                        \
+  FOR_THREAD_ITEMS(k) {                                                                       \
+    if (i32(k * threads) < i32(count - thread_index())) {                                     \
+      Sink##_store(first + thread_index(), k * threads, slots[thread_index() + k * threads]); \
+    }                                                                                         \
   }
 
-u32 slot_in_row(u32 row) { return row * threads + thread_index(); }
+// The first `count` of a thread's items go to the slots from `first` on.
+void put_items(Item items[thread_items], u32 first, u32 count) {
+  FOR_THREAD_ITEMS(k) {
+    if (k < count) slots[first + k] = items[k];
+  }
+  barrier();
+}
 
 // Two neighbouring runs in shared memory.
 struct RunPair {
@@ -196,11 +229,10 @@ void merge_serially(u32 a, u32 a_end, u32 b, u32 b_end, out Item merged[thread_i
     const bool b_is_less = less(at_b, at_a);
     const bool takes_b = a >= a_end || (b < b_end && b_is_less);
     merged[k] = choose(takes_b, at_b, at_a);
+    a = takes_b ? a : a + 1u;
+    b = takes_b ? b + 1u : b;
     // One load for both sides has fewer bank conflicts than one for each.
-    const u32 slot = (takes_b ? b : a) + 1u;
-    const Item next = slots[slot];
-    a = takes_b ? a : slot;
-    b = takes_b ? slot : b;
+    const Item next = slots[takes_b ? b : a];
     at_a = choose(takes_b, at_a, next);
     at_b = choose(takes_b, next, at_b);
   }
@@ -222,9 +254,5 @@ void merge_pairs(RunPair pair, u32 member) {
   merge_serially(a, a_end, opposite(pair, a, rank), opposite(pair, a_end, end_rank), merged);
   barrier();
 
-  const u32 count = tile_disordered ? 0u : end_rank - rank;
-  FOR_THREAD_ITEMS(k) {
-    if (k < count) slots[pair.first + rank + k] = merged[k];
-  }
-  barrier();
+  put_items(merged, pair.first + rank, tile_disordered ? 0u : end_rank - rank);
 }

@@ -16,8 +16,10 @@ bool begin_pass() {
   return passes_left != 0u;
 }
 
-Item read_item(Offset position) {
-  if (passes_left % 2u != 0u) return Spare_at(u64(position), 0u);
+bool cuts_spare;
+
+Item read_item(u32 way, Offset position) {
+  if (cuts_spare) return Spare_at(u64(position), 0u);
   return Out_at(u64(position), 0u);
 }
 
@@ -28,6 +30,7 @@ void store_tile(u32 later_passes, u64 tile, u32 count) {
   } else {
     STORE_TILE(Out, first, count)
   }
+  barrier();
 }
 
 // Each thread sorts its own slots. Only neighbours are exchanged, which keeps equal items in order.
@@ -45,18 +48,16 @@ void sort_in_registers(u32 count) {
       items[k + 1u] = choose(exchanges, earlier, items[k + 1u]);
     }
   }
-  FOR_THREAD_ITEMS(k) {
-    if (k < present) slots[first + k] = items[k];
-  }
-  barrier();
+  put_items(items, first, present);
 }
 
 void sort_tiles() {
   const u64 count = item_count();
   for (u64 tile = block_index(); tile * tile_items < count; tile += block_count()) {
-    const Window window = whole_window(tile, count);
-    LOAD_TILE(window, position, In_at(u64(position), 0u))
-    barrier();
+    const Window window = uncut_window(tile, count, count);
+    const Share share = share_of(window);
+    LOAD_SHARE(In, 0u, share)
+    finish_loading();
     sort_in_registers(count_of(window));
     for (u32 width = 1u; width * thread_items < count_of(window); width *= 2u) {
       const u32 member = thread_index() & (2u * width - 1u);
@@ -79,8 +80,16 @@ Runs runs_of(u64 tile) {
 
 Cut cut_at(Runs runs, Offset rank) { return find_cut(runs, rank); }
 
+// Each place gets a search of its own, with no branch among its loads.
 void cut_tiles() {
-  if (begin_pass()) find_windows(item_count(), tile_items);
+  if (!begin_pass()) return;
+  if (passes_left % 2u != 0u) {
+    cuts_spare = true;
+    find_windows(item_count(), tile_items);
+  } else {
+    cuts_spare = false;
+    find_windows(item_count(), tile_items);
+  }
 }
 
 // Two pairs at once, and then the pair of those. The first two may each end in a thread that is partly idle, which is
@@ -97,13 +106,14 @@ void merge_tiles() {
   if (!begin_pass()) return;
   const u64 count = item_count();
   for (u64 tile = block_index(); tile * tile_items < count; tile += block_count()) {
-    const Window window = take_window(tile, count);
+    const Window window = take_window(tile, count, count);
+    const Share share = share_of(window);
     if (passes_left % 2u != 0u) {
-      LOAD_TILE(window, position, Spare_at(u64(position), 0u))
+      LOAD_SHARE(Spare, 0u, share)
     } else {
-      LOAD_TILE(window, position, Out_at(u64(position), 0u))
+      LOAD_SHARE(Out, 0u, share)
     }
-    barrier();
+    finish_loading();
     merge_four_runs(window.ends);
     store_tile(passes_left - 1u, tile, count_of(window));
   }

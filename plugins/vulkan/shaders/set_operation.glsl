@@ -15,7 +15,7 @@ const u32 most_results = thread_items + 1u;
 // One kernel balances cuts of the inputs, and another those of a tile.
 #ifdef KERNEL_cut_tiles
 #define Index Offset
-Item item_at(Index place) { return read_item(place); }
+Item item_at(Index place) { return read_item(place < first_count ? 0u : 1u, place); }
 #else
 #define Index u32
 Item item_at(Index place) { return slots[place]; }
