@@ -128,23 +128,26 @@ class TopK {
     });
   }
 
-  // Pads the outputs from `first` on.
-  void add_padding(uint64_t first) {
-    const auto rest = [&](const Array* array) { return array != nullptr ? slice(*array, first, k_ - first) : Array(); };
-    const Array values = rest(values_);
-    const Array indices = rest(indices_);
+  // Calls `write` with the destination of ranks [first, end).
+  template <class Write>
+  void with_ranks(uint64_t first, uint64_t end, const Write& write) const {
+    const Array values = values_ != nullptr ? slice(*values_, first, end - first) : Array();
+    const Array indices = indices_ != nullptr ? slice(*indices_, first, end - first) : Array();
+    write(outputs(values_ != nullptr ? &values : nullptr, indices_ != nullptr ? &indices : nullptr));
+  }
+
+  // For at most k items. Staged copies of a host output are apart, so the two writes are to the same ranks or to
+  // different ones.
+  void sort_into_outputs(const Formula& items, const Extent& extent) {
+    const uint64_t sorted = in_.count ? k_ : std::min(in_.length, k_);
+    const uint64_t first_padded = in_.count ? 0 : sorted;
     const Formula padding = compose([&](Composer& composer, Builder& builder) {
       return or_padding(builder, builder.boolean(false), composer.items(numbered_));
     });
-    call_.add_map({k_ - first}, padding,
-                  outputs(values_ != nullptr ? &values : nullptr, indices_ != nullptr ? &indices : nullptr));
-  }
-
-  // For at most k items.
-  void sort_into_outputs(const Formula& items, const Extent& extent) {
-    const uint64_t certain = in_.count ? 0 : in_.length;
-    if (certain < k_) add_padding(certain);
-    add_sort(extent, items, outputs(values_, indices_));
+    if (first_padded < k_) {
+      with_ranks(first_padded, k_, [&](const Destination& out) { call_.add_map({k_ - first_padded}, padding, out); });
+    }
+    with_ranks(0, sorted, [&](const Destination& out) { add_sort(extent, items, out); });
   }
 
   void sort_and_take() {

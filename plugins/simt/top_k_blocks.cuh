@@ -17,6 +17,12 @@ struct Piece {
   u64 pieces;  // of the segment
 };
 
+// How many items a thread has, if it has any.
+GPUPRIM_DEVICE u32 items_of(const Share& share) {
+  const auto left = static_cast<u32>(share.left);
+  return left / row_items * run + lesser(left % row_items, run);
+}
+
 // Items [first, end) of a segment.
 struct ItemStream {
   const Contest& contest;
@@ -44,12 +50,12 @@ struct ItemStream {
     for (u32 bit = 0; bit < thread_items; ++bit) {
       if (contest.key(items[bit / run][bit % run]) <= worst) mask |= 1U << bit;
     }
-    return mask;
+    if (!own.full) mask &= (u64{1} << items_of(own)) - 1;
+    return own.first < first ? mask >> (first - own.first) << (first - own.first) : mask;
   }
 
   GPUPRIM_DEVICE Entry entry(u32 tile, u32 bit) const {
     const u64 index = share(tile).index(bit / run, bit % run);
-    if (index < first || index >= end) return no_entry();
     return {contest.key(In::at(contest.bound, index)), static_cast<Index>(index - segment_first)};
   }
 };
@@ -77,37 +83,54 @@ struct WinnerStream {
   }
 };
 
+// Of the entries in `mask`, those that no earlier round has found.
+template <class Stream>
+GPUPRIM_DEVICE u32 beyond_floor(const Stream& stream, u32 tile, u32 mask, Entry floor) {
+  for (u32 left = mask; left != 0; left &= left - 1) {
+    const u32 bit = bit_width(left & -left) - 1;
+    if (!beats(floor, stream.entry(tile, bit))) mask ^= 1U << bit;
+  }
+  return mask;
+}
+
+// Puts the entries of `mask` in the buffer, and gives those that found no room.
+template <class Stream>
+GPUPRIM_DEVICE u32 append(const Stream& stream, u32 tile, u32 mask, Buffer& buffer) {
+  if (mask == 0) return 0;
+  for (u32 slot = atomicAdd(&buffer.count, static_cast<u32>(__popc(mask))); mask != 0 && slot < capacity; ++slot) {
+    const u32 bit = bit_width(mask) - 1;
+    buffer.entries[slot] = stream.entry(tile, bit);
+    mask ^= 1U << bit;
+  }
+  return mask;
+}
+
 // Leaves the stream's best entries in the buffer, in no order: the wanted ones, and at most `most`. Gives their number.
 template <class Stream>
 GPUPRIM_DEVICE u32 collect(const Contest& contest, u64 segment, const Stream& stream, u32 most, Buffer& buffer) {
+  const TopKArguments& arguments = contest.arguments;
   const u32 wanted = contest.wanted();
-  const bool has_floor = contest.arguments.done != 0;
-  const Entry floor = has_floor ? global<Entry>(contest.arguments.floors)[segment] : Entry{};
   buffer.bins[thread_index()] = 0;
   if (thread_index() == 0) buffer.count = 0;
   __syncthreads();
 
-  Entry limit = no_entry();
+  // A rough cut takes fewer histograms than an exact one.
+  const u32 roughly = wanted + lesser(greater(wanted, 16U), (capacity - wanted) / 8);
   const u32 tiles = stream.tiles();
-  for (u32 step = 0; step < tiles; ++step) {
+  Entry limit = no_entry();
+  u32 pending = ~0U;
+  for (u32 step = 0; step < tiles;) {
     // The last tiles go first. In sorted input, either they or the first ones set the limit for good.
     const u32 tile = step < 2 ? tiles - 1 - step : step - 2;
     if (thread_index() == 0 && step + 2 < tiles) stream.prefetch(step);
-    u32 pending = stream.passing(tile, limit);
-    for (;;) {
-      while (pending != 0) {
-        const u32 bit = bit_width(pending) - 1;
-        const Entry entry = stream.entry(tile, bit);
-        if (beats(entry, limit) && (!has_floor || beats(floor, entry))) {
-          const u32 slot = atomicAdd(&buffer.count, 1U);
-          if (slot >= capacity) break;
-          buffer.entries[slot] = entry;
-        }
-        pending ^= 1U << bit;
-      }
-      if (!__syncthreads_or(pending != 0)) break;
-      // A rough cut takes fewer histograms than an exact one.
-      limit = cut_back(buffer, capacity, wanted, wanted + lesser(greater(wanted, 16U), (capacity - wanted) / 8));
+    if (pending != 0) pending &= stream.passing(tile, limit);
+    if (arguments.done != 0) pending = beyond_floor(stream, tile, pending, global<Entry>(arguments.floors)[segment]);
+    pending = append(stream, tile, pending, buffer);
+    if (__syncthreads_or(pending != 0)) {
+      limit = cut_back(buffer, capacity, wanted, roughly);
+    } else {
+      pending = ~0U;
+      ++step;
     }
   }
   if (buffer.count > most) cut_back(buffer, buffer.count, wanted, most);

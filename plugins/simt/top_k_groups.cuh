@@ -77,31 +77,46 @@ struct Leaders {
   }
 };
 
-// The keys of the run that is `offset` items into the segment, and a bit for each that lies within it.
-GPUPRIM_DEVICE u32 load_keys(const Contest& contest, ItemRange items, i32 offset, Key (&keys)[run]) {
-  const Bindings& bound = contest.bound;
+// Reads the run that is `offset` items into the segment, and gives a bit for each item that lies within it.
+GPUPRIM_DEVICE u32 load_run(const Bindings& bound, ItemRange items, i32 offset, Item (&loaded)[run]) {
   const i32 left = static_cast<i32>(items.count) - offset;
   const u64 first = items.first + offset;
   if (left <= 0 || items.count == 0) return 0;
-
-  Item loaded[run];
   if (first + run <= item_count(bound) && In::holds_runs<run>(bound)) {
     In::load_run(bound, first, loaded);
   } else {
 #pragma unroll
     for (u32 k = 0; k < run; ++k) loaded[k] = In::at(bound, first + lesser<u32>(k, left - 1));
   }
-#pragma unroll
-  for (u32 k = 0; k < run; ++k) keys[k] = contest.key(loaded[k]);
   return ((1U << lesser<u32>(left, run)) - 1) >> greater(-offset, 0) << greater(-offset, 0);
 }
 
+// The same for all of a lane's runs, which are in flight together.
+GPUPRIM_DEVICE u32 load_keys(const Contest& contest, ItemRange items, i32 offset, u32 width, Key (&keys)[group_items]) {
+  const Bindings& bound = contest.bound;
+  const u32 step = width * run;
+  Item loaded[group_rows][run] = {};
+  u32 mask = 0;
+  if (offset >= 0 && offset + (group_rows - 1) * step + run <= items.count && In::holds_runs<run>(bound)) {
+#pragma unroll
+    for (u32 row = 0; row < group_rows; ++row) In::load_run(bound, items.first + (offset + row * step), loaded[row]);
+    mask = (1U << group_items) - 1;
+  } else {
+#pragma unroll
+    for (u32 row = 0; row < group_rows; ++row)
+      mask |= load_run(bound, items, offset + row * step, loaded[row]) << row * run;
+  }
+#pragma unroll
+  for (u32 bit = 0; bit < group_items; ++bit) keys[bit] = contest.key(loaded[bit / run][bit % run]);
+  return mask;
+}
+
 // Each lane offers its best item, then its next best, until none has one that beats the k-th.
-GPUPRIM_DEVICE void offer_keys(const Key (&keys)[group_rows][run], u32 pending, i32 offset, Leaders& leaders) {
+GPUPRIM_DEVICE void offer_keys(const Key (&keys)[group_items], u32 pending, i32 offset, Leaders& leaders) {
   for (;;) {
 #pragma unroll
     for (u32 bit = 0; bit < group_items; ++bit) {
-      if (keys[bit / run][bit % run] > leaders.last.key) pending &= ~(1U << bit);
+      if (keys[bit] > leaders.last.key) pending &= ~(1U << bit);
     }
     if (device::ballot(pending != 0) == 0) return;
 
@@ -109,7 +124,7 @@ GPUPRIM_DEVICE void offer_keys(const Key (&keys)[group_rows][run], u32 pending, 
     u32 chosen = 0;
 #pragma unroll
     for (u32 bit = group_items; bit-- > 0;) {
-      const Key key = keys[bit / run][bit % run];
+      const Key key = keys[bit];
       const bool better = (pending >> bit & 1) != 0 && key <= best;
       best = better ? key : best;
       chosen = better ? bit : chosen;
@@ -120,16 +135,11 @@ GPUPRIM_DEVICE void offer_keys(const Key (&keys)[group_rows][run], u32 pending, 
 }
 
 GPUPRIM_DEVICE void find_leaders(const Contest& contest, ItemRange items, Leaders& leaders) {
-  const u32 row_step = leaders.width * run;
   // Runs start at a multiple of their length, and so perhaps before the segment.
   auto offset = static_cast<i32>(leaders.place() * run - static_cast<u32>(items.first) % run);
-  for (; device::ballot(offset < static_cast<i32>(items.count)) != 0; offset += group_rows * row_step) {
-    Key keys[group_rows][run] = {};
-    u32 pending = 0;
-#pragma unroll
-    for (u32 row = 0; row < group_rows; ++row) {
-      pending |= load_keys(contest, items, offset + row * row_step, keys[row]) << row * run;
-    }
+  for (; device::ballot(offset < static_cast<i32>(items.count)) != 0; offset += leaders.width * group_items) {
+    Key keys[group_items];
+    const u32 pending = load_keys(contest, items, offset, leaders.width, keys);
     offer_keys(keys, pending, offset, leaders);
   }
 }

@@ -257,7 +257,7 @@ TEST_CASE("top-k takes any k") {
       const Wanted wanted{.smallest = true};
       for (const View view : {View::allocated, View::prefix}) {
         for (const uint64_t k : {2049, 29'999, 30'000, 30'005}) {
-          check_top_k(trial, trial.keys(GPUPRIM_F32, 30'000), k, wanted, {view});
+          check_top_k(trial, trial.keys(GPUPRIM_F32, 30'000), k, wanted, {view, View::host});
         }
         for (const Pattern pattern : {Pattern::uniform, Pattern::two_distinct}) {
           check_top_k(trial, trial.keys(GPUPRIM_I16, Trial::capped(2'100'000), pattern), 5000, {}, {view});

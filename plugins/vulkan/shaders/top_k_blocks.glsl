@@ -33,6 +33,9 @@ Share share_of(Stream stream, u32 tile) {
   return share_from(tile_first(stream, tile) + warp_index() * warp_items, stream.end);
 }
 
+// How many items a thread has, if it has any.
+u32 items_of(Share share) { return u32(share.left) / row_items * run + min(u32(share.left) % row_items, run); }
+
 u32 passing(Stream stream, u32 tile, Entry limit) {
   const Share own = share_of(stream, tile);
   // Items that come after the limit's own lose a tie with it.
@@ -46,16 +49,14 @@ u32 passing(Stream stream, u32 tile, Entry limit) {
   FOR_EACH_ITEM(row, k) {
     if (key_of(items[row][k], 0u) <= worst) mask |= 1u << row * run + k;
   }
-  return mask;
+  if (!own.full) mask &= u32((1ul << items_of(own)) - 1ul);
+  const u32 early = own.first < stream.first ? u32(stream.first - own.first) : 0u;
+  return mask >> early << early;
 }
 
 Entry entry_of(Stream stream, u32 tile, u32 bit) {
   const u64 index = share_of(stream, tile).first + offset_of(bit / run, bit % run);
-  Entry entry = no_entry;
-  if (index >= stream.first && index < stream.end) {
-    entry = Entry(key_of(In_at(index, 0u), 0u), Index(index - stream.segment_first));
-  }
-  return entry;
+  return Entry(key_of(In_at(index, 0u), 0u), Index(index - stream.segment_first));
 }
 
 #else
@@ -77,25 +78,28 @@ u32 passing(Stream stream, u32 tile, Entry limit) {
 
 #endif
 
-// Puts the pending entries that lie between `floor` and `limit` in the buffer, and gives those that found no room.
-u32 append(Stream stream, u32 tile, u32 pending, Entry floor, Entry limit) {
-  while (pending != 0u) {
-    const u32 bit = u32(findMSB(pending));
-    const Entry entry = entry_of(stream, tile, bit);
-    if (beats(entry, limit) && (arguments.done == 0ul || beats(floor, entry))) {
-      const u32 slot = atomicAdd(entry_count, 1u);
-      if (slot >= capacity) break;
-      entries[slot] = entry;
-    }
-    pending ^= 1u << bit;
+// Of the entries in `mask`, those that no earlier round has found.
+u32 beyond_floor(Stream stream, u32 tile, u32 mask, Entry floor) {
+  for (u32 left = mask; left != 0u; left &= left - 1u) {
+    const u32 bit = u32(findLSB(left));
+    if (!beats(floor, entry_of(stream, tile, bit))) mask ^= 1u << bit;
   }
-  return pending;
+  return mask;
+}
+
+// Puts the entries of `mask` in the buffer, and gives those that found no room.
+u32 append(Stream stream, u32 tile, u32 mask) {
+  if (mask == 0u) return 0u;
+  for (u32 slot = atomicAdd(entry_count, count_bits(mask)); mask != 0u && slot < capacity; ++slot) {
+    const u32 bit = u32(findMSB(mask));
+    entries[slot] = entry_of(stream, tile, bit);
+    mask ^= 1u << bit;
+  }
+  return mask;
 }
 
 // Leaves the stream's best entries in the buffer, in no order: the wanted ones, and at most `most`. Gives their number.
 u32 collect(u64 segment, Stream stream, u32 most) {
-  Entry floor = no_entry;
-  if (arguments.done != 0ul) floor = ENTRY_AT(arguments.floors, segment);
   bins[thread_index()] = 0u;
   if (thread_index() == 0u) entry_count = overflows[0] = overflows[1] = 0u;
   barrier();
@@ -104,23 +108,26 @@ u32 collect(u64 segment, Stream stream, u32 most) {
   const u32 roughly = wanted() + min(max(wanted(), 16u), (capacity - wanted()) / 8u);
   const u32 tiles = u32(ceil_div(stream.end - tile_first(stream, 0u), u64(tile_items)));
   Entry limit = no_entry;
-  u32 pending = 0u;
-  bool retries = false;
+  u32 pending = ~0u;
   // The step after the last tile makes the final cut.
   for (u32 step = 0u, turn = 1u; step <= tiles; ++turn) {
     // The last tiles go first. In sorted input, either they or the first ones set the limit for good.
     const u32 tile = step < 2u ? tiles - 1u - step : step - 2u;
     const bool ends = step == tiles;
-    if (!retries && !ends) pending = passing(stream, tile, limit);
-    pending = append(stream, tile, pending, floor, limit);
+    pending = ends || pending == 0u ? 0u : pending & passing(stream, tile, limit);
+    if (arguments.done != 0ul) pending = beyond_floor(stream, tile, pending, ENTRY_AT(arguments.floors, segment));
+    pending = append(stream, tile, pending);
     if (pending != 0u) atomicMax(overflows[turn % 2u], turn);
     barrier();
 
-    retries = overflows[turn % 2u] == turn;
+    const bool retries = overflows[turn % 2u] == turn;
     const u32 count = ends ? entry_count : retries ? capacity : 0u;
     const u32 kept = ends ? most : roughly;
     if (count > kept) limit = cut_back(count, kept);
-    if (!retries) ++step;
+    if (!retries) {
+      pending = ~0u;
+      ++step;
+    }
   }
   return entry_count;
 }

@@ -74,14 +74,12 @@ bool add(inout Leaders leaders, Entry entry) {
   return brings;
 }
 
-// The keys of the run that is `offset` items into the segment, and a bit for each that lies within it.
-u32 load_keys(ItemRange items, i32 offset, out Key keys[run]) {
+// Reads the run that is `offset` items into the segment, and gives a bit for each item that lies within it.
+u32 load_run(ItemRange items, i32 offset, out Item loaded[run]) {
   const i32 left = i32(items.count) - offset;
   const u64 first = items.first + u64(i64(offset));
-  UNROLLED for (u32 k = 0u; k < run; ++k) keys[k] = Key(0);
+  UNROLLED for (u32 k = 0u; k < run; ++k) loaded[k] = ZERO(Item);
   if (left <= 0 || items.count == 0ul) return 0u;
-
-  Item loaded[run];
 #if USES_RUNS
   if (first + run <= item_count() && In_holds_runs()) {
     loaded = In_run_at(first, 0u);
@@ -90,15 +88,34 @@ u32 load_keys(ItemRange items, i32 offset, out Key keys[run]) {
   {
     UNROLLED for (u32 k = 0u; k < run; ++k) loaded[k] = In_at(first, min(k, u32(left - 1)));
   }
-  UNROLLED for (u32 k = 0u; k < run; ++k) keys[k] = key_of(loaded[k], 0u);
   return ((1u << min(u32(left), run)) - 1u) >> max(-offset, 0) << max(-offset, 0);
 }
 
+// The same for all of a lane's runs, which are in flight together.
+u32 load_keys(ItemRange items, i32 offset, out Key keys[group_items]) {
+  const u32 step = width() * run;
+  Item loaded[group_rows][run];
+  u32 mask = 0u;
+#if USES_RUNS
+  if (offset >= 0 && u32(offset) + (group_rows - 1u) * step + run <= items.count && In_holds_runs()) {
+    UNROLLED for (u32 row = 0u; row < group_rows; ++row) loaded[row] = In_run_at(items.first, u32(offset) + row * step);
+    mask = (1u << group_items) - 1u;
+  } else
+#endif
+  {
+    UNROLLED for (u32 row = 0u; row < group_rows; ++row) {
+      mask |= load_run(items, offset + i32(row * step), loaded[row]) << row * run;
+    }
+  }
+  UNROLLED for (u32 bit = 0u; bit < group_items; ++bit) keys[bit] = key_of(loaded[bit / run][bit % run], 0u);
+  return mask;
+}
+
 // Each lane offers its best item, then its next best, until none has one that beats the k-th.
-void offer_keys(Key keys[group_rows][run], u32 pending, i32 offset, inout Leaders leaders) {
+void offer_keys(Key keys[group_items], u32 pending, i32 offset, inout Leaders leaders) {
   for (;;) {
     [[unroll]] for (u32 bit = 0u; bit < group_items; ++bit) {
-      if (keys[bit / run][bit % run] > leaders.last.key) pending &= ~(1u << bit);
+      if (keys[bit] > leaders.last.key) pending &= ~(1u << bit);
     }
     if (!subgroupAny(pending != 0u)) break;
 
@@ -106,7 +123,7 @@ void offer_keys(Key keys[group_rows][run], u32 pending, i32 offset, inout Leader
     u32 chosen = 0u;
     [[unroll]] for (u32 turn = 0u; turn < group_items; ++turn) {
       const u32 bit = group_items - 1u - turn;
-      const Key key = keys[bit / run][bit % run];
+      const Key key = keys[bit];
       const bool better = (pending >> bit & 1u) != 0u && key <= best;
       best = better ? key : best;
       chosen = better ? bit : chosen;
@@ -119,15 +136,11 @@ void offer_keys(Key keys[group_rows][run], u32 pending, i32 offset, inout Leader
 
 Entry find_leaders(ItemRange items) {
   Leaders leaders = Leaders(no_entry, no_entry, true);
-  const u32 row_step = width() * run;
   // Runs start at a multiple of their length, and so perhaps before the segment.
   i32 offset = i32(place() * run - low_word(items.first) % run);
-  for (; subgroupAny(offset < i32(items.count)); offset += i32(group_rows * row_step)) {
-    Key keys[group_rows][run];
-    u32 pending = 0u;
-    UNROLLED for (u32 row = 0u; row < group_rows; ++row) {
-      pending |= load_keys(items, offset + i32(row * row_step), keys[row]) << row * run;
-    }
+  for (; subgroupAny(offset < i32(items.count)); offset += i32(width() * group_items)) {
+    Key keys[group_items];
+    const u32 pending = load_keys(items, offset, keys);
     offer_keys(keys, pending, offset, leaders);
   }
   return leaders.own;
