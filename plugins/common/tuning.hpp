@@ -36,6 +36,7 @@ struct Tuning {
   TileShape reduce_runs;
   TileShape segments;       // a warp walks its stretch of the segments by itself, one such share at a time
   uint32_t segment_blocks;  // for each multiprocessor
+  TileShape short_sort;
   TileShape merge;
   TileShape search;
   TileShape histogram;

@@ -19,6 +19,7 @@ inline gpu::Tuning tuning_for(int compute_capability) {
       .reduce_runs = {256, 32, 128, 2},
       .segments = {256, 16, 64, 4},
       .segment_blocks = 4,
+      .short_sort = {256, 8, 64, 6},
       .merge = {256, 17, 68, 4},
       .search = {512, 8, 32, 2},
       .histogram = {1024, 32, 64, 1},

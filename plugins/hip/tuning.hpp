@@ -33,6 +33,7 @@ inline gpu::Tuning tuning_for(uint32_t lanes) {
           .reduce_runs = {256, 16, 64, 2},
           .segments = {256, 16, 64, 2},
           .segment_blocks = 4,
+          .short_sort = {256, 8, 44, 2},
           .merge = {256, 11, 44, 2},
           .search = {256, 8, 32, 2},
           .histogram = {512, 32, 64, 1},

@@ -21,6 +21,7 @@ inline gpu::Tuning hardware_tuning() {
       .reduce_runs = {256, 16, 64, 4},
       .segments = {256, 16, 64, 4},
       .segment_blocks = 12,
+      .short_sort = {256, 8, 60, 4},
       .merge = {256, 15, 60, 4},
       .search = {256, 4, 16, 4},
       .histogram = {512, 16, 32, 2},
@@ -63,6 +64,7 @@ inline gpu::Tuning software_tuning(uint32_t lanes) {
       .reduce_runs = {128, 4, 16, 1},
       .segments = {128, 4, 16, 1},
       .segment_blocks = 4,
+      .short_sort = {128, 4, 20, 1},
       .merge = {128, 5, 20, 1},
       .search = {128, 2, 8, 1},
       .histogram = {128, 4, 16, 1},
@@ -78,8 +80,9 @@ inline gpu::Tuning software_tuning(uint32_t lanes) {
 // `max_threads` is the most that a block may have.
 inline gpu::Tuning tuning_for(const ShaderTarget& target, uint32_t max_threads, bool software) {
   gpu::Tuning tuning = software ? software_tuning(target.lanes) : hardware_tuning();
-  for (gpu::TileShape* shape : {&tuning.map, &tuning.reduce, &tuning.scan, &tuning.compact, &tuning.reduce_runs,
-                                &tuning.segments, &tuning.merge, &tuning.search, &tuning.histogram, &tuning.top_k}) {
+  for (gpu::TileShape* shape :
+       {&tuning.map, &tuning.reduce, &tuning.scan, &tuning.compact, &tuning.reduce_runs, &tuning.segments,
+        &tuning.short_sort, &tuning.merge, &tuning.search, &tuning.histogram, &tuning.top_k}) {
     shape->threads = std::min(shape->threads, std::bit_floor(max_threads));
   }
   // The counters of 512 threads would leave a small shared memory no room for items.

@@ -122,7 +122,7 @@ struct ShortTile {
   ShortTile(const Plan& plan, const Fields& item) {
     constexpr uint32_t longest_run = 8;
     constexpr uint32_t bank_bytes = 128;
-    const SortTile tile(plan.tuning().merge, item.register_bytes());
+    const SortTile tile(plan.tuning().short_sort, item.register_bytes());
     threads = tile.threads;
     blocks = tile.blocks;
     // A run has no gap within it, and all the rows of a warp have their gaps in the same places.
