@@ -410,8 +410,12 @@ TEST_CASE("sort with less orders every type of key, and moves every type of valu
     for (const uint64_t length : trial.sizes(type)) check_sort(trial, request, trial.keys(GPUPRIM_I16, length));
   };
   run_sample("sort with less, values", {movable_types(), 0, true}, check_values);
-  // Shared memory holds fewer of these than a block has threads.
-  run_case("sort with less, 256-byte values", [&](Trial& trial) { check_values(trial, GPUPRIM_OPAQUE(256), {}); });
+  // Shared memory holds fewer of these than a block has threads. Lavapipe takes a minute to compile for them.
+  for (const Device& device : devices()) {
+    if (device.is_software_gpu() && device.name.starts_with("vulkan") && !settings().full) continue;
+    run_case(device, "sort with less, 256-byte values",
+             [&](Trial& trial) { check_values(trial, GPUPRIM_OPAQUE(256), {}); });
+  }
 }
 
 TEST_CASE("less may read params and tables") {
