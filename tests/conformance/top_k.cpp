@@ -2,20 +2,14 @@
 
 #include <algorithm>
 #include <cmath>
+#include <utility>
 
 #include "reference.hpp"
 #include "sample.hpp"
+#include "segments.hpp"
 
 namespace gpuprim::test {
 namespace {
-
-using SegmentsHandle = std::unique_ptr<gpuprim_segments, Releaser<gpuprim_segments_release>>;
-
-struct Span {
-  uint64_t begin;
-  uint64_t end;
-};
-using Spans = std::vector<Span>;
 
 struct Wanted {
   bool smallest = false;
@@ -64,9 +58,7 @@ class Outputs {
 
  private:
   [[nodiscard]] std::vector<uint64_t> order_of(const Items& items, const Span& span) const {
-    std::vector<uint64_t> places = iota(std::max(std::min(span.end, items.size()), span.begin) - span.begin);
-    for (uint64_t& place : places) place += span.begin;
-    return reference::sorted_indices(items.gather(places), {wanted_.smallest ? 0 : (1U << items.fields().size()) - 1});
+    return reference::sorted_indices(items_in(items, span), {wanted_.smallest ? 0 : (1U << items.fields().size()) - 1});
   }
 
   Wanted wanted_;
@@ -74,19 +66,19 @@ class Outputs {
   Operand indices_;
 };
 
-void top_k(Trial& trial, const Operand& in, uint64_t k, const Outputs& outputs, const Wanted& wanted,
-           const gpuprim_segments* segments = nullptr, gpuprim_status outcome = GPUPRIM_OK) {
+Call top_k(Trial& trial, const Operand& in, uint64_t k, const Outputs& outputs, const Wanted& wanted,
+           const gpuprim_segments* segments = nullptr) {
   trial.note(trial.note() + (wanted.smallest ? ", smallest " : ", largest ") + std::to_string(k));
   const gpuprim_top_k_options options{sizeof options, wanted.smallest, segments, wanted.array_indices};
-  trial.run(
-      [&](gpuprim_stream* on) { return gpuprim_top_k(on, in.get(), k, outputs.values(), outputs.indices(), &options); },
-      outcome);
+  return [&, k, options](gpuprim_stream* on) {
+    return gpuprim_top_k(on, in.get(), k, outputs.values(), outputs.indices(), &options);
+  };
 }
 
 void check_top_k(Trial& trial, const Items& items, uint64_t k, const Wanted& wanted = {}, const Layout& layout = {}) {
   const Operand in(trial, "in", layout.in, items);
   const Outputs outputs(trial, wanted, layout.out, items.type(), k);
-  top_k(trial, in, k, outputs, wanted);
+  trial.run(top_k(trial, in, k, outputs, wanted));
   outputs.expect(items, {{0, in.count()}}, 0, k);
   in.expect_unchanged();
 }
@@ -139,85 +131,50 @@ void for_hard_floats(Trial& trial, const std::function<void(const Items&)>& chec
   check(from_bits(trial, 5000, {0x7F800000, 0xFFC00000, 0x7FC00001, 0xFF800000, 0x7FC00000}, "NaNs and infinities"));
 }
 
-enum class Form { rows, offsets, ranges, runs };
-
-struct Cutting {
-  Form form;
+struct Segmented {
+  Cutting cutting;
   Type type;
   View view = View::allocated;
 
-  [[nodiscard]] std::string name() const {
-    const std::array names{"rows", "offsets", "ranges", "runs"};
-    return std::string(names.at(static_cast<size_t>(form))) + " of " + name_of(type) + ", " + name_of(view);
-  }
+  [[nodiscard]] std::string name() const { return cutting.name() + ", " + name_of(type) + " " + name_of(view); }
 };
 
-// Lengths up to twice `usual`, with one segment of half the items. Only offsets and ranges have empty ones.
-Spans any_spans(Random& random, Form form, uint64_t length, uint64_t usual) {
-  Spans spans;
-  if (form == Form::rows) {
-    for (uint64_t row = 0; row < length / usual; ++row) spans.push_back({row * usual, (row + 1) * usual});
-    return spans;
-  }
-  for (uint64_t begin = form == Form::runs ? 0 : 3; begin < length; begin = spans.back().end) {
-    const uint64_t count = spans.size() == 2 ? length / 2 : random.below(2 * usual) + (form == Form::runs ? 1 : 0);
-    spans.push_back({begin, std::min(begin + count, length)});
-  }
-  if (form != Form::ranges) return spans;
-  // Some now overlap, and some leave gaps.
-  for (Span& span : spans) span.begin = std::min(span.begin - random.below(4) + random.below(4), span.end);
-  spans.push_back({0, length});
-  return random.shuffled(spans);
-}
-
-SegmentsHandle segments_of(Trial& trial, Form form, const Spans& spans) {
-  if (form == Form::rows) return create<SegmentsHandle>(gpuprim_segments_rows, spans.size(), spans[0].end);
-  std::vector<uint64_t> begins;
-  std::vector<uint64_t> ends;
-  std::vector<uint8_t> keys;
-  for (const Span& span : spans) {
-    begins.push_back(span.begin);
-    ends.push_back(span.end);
-    if (form == Form::runs) keys.resize(span.end, static_cast<uint8_t>(begins.size()));
-  }
-  if (form == Form::runs) {
-    return create<SegmentsHandle>(gpuprim_segments_runs, trial.upload(Items::of(GPUPRIM_U8, keys)).get(), nullptr);
-  }
-  const auto upload = [&](const std::vector<uint64_t>& places) { return trial.upload(Items::of(GPUPRIM_U64, places)); };
-  if (form == Form::ranges)
-    return create<SegmentsHandle>(gpuprim_segments_ranges, upload(begins).get(), upload(ends).get());
-  begins.push_back(ends.back());
-  return create<SegmentsHandle>(gpuprim_segments_offsets, upload(begins).get());
-}
-
-struct Shape {
-  uint64_t length;
-  uint64_t usual;  // of a segment
-  uint64_t k;
-};
-
-void check_segments(Trial& trial, const Cutting& cutting, const Shape& shape, const Wanted& wanted) {
-  const Operand in(trial, "in", cutting.view, trial.keys(cutting.type, shape.length));
-  trial.note(trial.note() + ", in segments of about " + std::to_string(shape.usual));
-  Spans spans = any_spans(trial.random, cutting.form, shape.length, shape.usual);
-  const SegmentsHandle segments = segments_of(trial, cutting.form, spans);
+void check_cut(Trial& trial, const Segmented& choice, const Cut& cut, uint64_t k, const Wanted& wanted) {
+  const Operand in(trial, "in", choice.view, trial.keys(choice.type, cut.length()));
+  Spans spans = cut.spans(in.count());
   // The outputs for runs may have room to spare, or too little.
-  const uint64_t room = spans.size() + (cutting.form == Form::runs ? trial.random.pick<int>({-1, 0, 2}) : 0);
-  const Outputs outputs(trial, wanted, View::slice, cutting.type, room * shape.k);
-  top_k(trial, in, shape.k, outputs, wanted, segments.get(), room < spans.size() ? GPUPRIM_ERROR_DATA : GPUPRIM_OK);
+  const bool runs = choice.cutting.form == SegmentForm::runs && spans.size() > 1;
+  const uint64_t room = runs ? spans.size() - 1 + trial.random.below(3) : cut.capacity();
+  const gpuprim_status outcome = room < spans.size() ? GPUPRIM_ERROR_DATA : GPUPRIM_OK;
+  const Outputs outputs(trial, wanted, View::slice, choice.type, room * k);
+  if (!cut.run(top_k(trial, in, k, outputs, wanted, cut.get()), in.count(), false, outcome)) {
+    return outputs.expect_guards();
+  }
   spans.resize(std::min(room, spans.size()));
-  outputs.expect(in.contents().first(in.count()), spans, 0, shape.k);
+  outputs.expect(in.contents(), spans, 0, k);
 }
 
-void check_cutting(Trial& trial, const Cutting& cutting) {
+// Rows that are short for their k are sorted, which takes kernels of its own.
+bool sorts_rows(const Segmented& choice, const Cut& cut, uint64_t k) {
+  if (choice.cutting.form != SegmentForm::rows) return false;
+  const uint64_t length = cut.length() / std::max<uint64_t>(cut.capacity(), 1);
+  return length < 4 * k || (k > 32 && length <= 1024);
+}
+
+void check_segmented(Trial& trial, const Segmented& choice) {
   const Wanted wanted = Wanted::any(trial.random);
-  const uint64_t longest = Trial::capped(100'003);
-  std::vector<Shape> shapes{{300, 5, 1},     {900, 9, 2},        {3000, 33, 8},      {20'000, 256, 8},
-                            {9000, 130, 32}, {20'000, 1100, 33}, {longest, 3000, 5}, {longest, longest / 3, 100}};
-  if (tries_every_k(trial)) {
-    shapes.insert(shapes.end(), {{500, 4, 6}, {4000, 200, 70}, {longest, 9000, 1024}, {20'000, 4000, 2500}});
-  }
-  for (const Shape& shape : shapes) check_segments(trial, cutting, shape, wanted);
+  for_each_cut(trial, choice.cutting, choice.type, [&](const Cut& cut) {
+    std::vector<uint64_t> choices{1, 2, 3, 8, 17, 32, 33, 100, 256};
+    if (tries_every_k(trial)) choices.insert(choices.end(), {700, 2048, 2500, 4500});
+    std::erase_if(choices, [&](uint64_t k) {
+      const uint64_t most_results = k <= 32 ? 40'000 : k * 100;
+      return k > 1 && (cut.capacity() * k > most_results || (!tries_every_k(trial) && sorts_rows(choice, cut, k)));
+    });
+    if (!tries_every_k(trial) && sorts_rows(choice, cut, 1)) return;
+    for (int turn = settings().full ? 3 : 1; turn > 0; --turn) {
+      check_cut(trial, choice, cut, trial.random.pick(choices), wanted);
+    }
+  });
 }
 
 }  // namespace
@@ -268,39 +225,45 @@ TEST_CASE("top-k takes any k") {
 }
 
 TEST_CASE("top-k works on each segment") {
+  const Cutting rows{SegmentForm::rows};
+  const Cutting offsets{SegmentForm::offsets};
+  const Cutting ranges{SegmentForm::ranges, {GPUPRIM_U64}};
+  const Cutting runs{SegmentForm::runs, {GPUPRIM_U8}};
   const Type wide = record({GPUPRIM_U8, GPUPRIM_F64});
-  run_choices(
-      "top k by",
-      std::vector<Cutting>{
-          {Form::rows, GPUPRIM_F32}, {Form::rows, GPUPRIM_BF16, View::slice}, {Form::rows, GPUPRIM_I64, View::prefix}},
-      1, check_cutting);
-  run_choices("top k by",
-              std::vector<Cutting>{{Form::offsets, GPUPRIM_U32},
-                                   {Form::offsets, GPUPRIM_U8, View::prefix},
-                                   {Form::ranges, GPUPRIM_F64},
-                                   {Form::ranges, GPUPRIM_F16, View::prefix},
-                                   {Form::runs, GPUPRIM_I32, View::map}},
-              1, check_cutting);
-  run_choices(
-      "top k by",
-      std::vector<Cutting>{
-          {Form::rows, wide}, {Form::offsets, wide, View::prefix}, {Form::ranges, wide}, {Form::runs, wide, View::zip}},
-      0, check_cutting);
+  const std::vector<Segmented> even{
+      {rows, GPUPRIM_F32}, {rows, GPUPRIM_BF16, View::slice}, {rows, GPUPRIM_I64, View::prefix}};
+  const std::vector<Segmented> uneven{{offsets, GPUPRIM_U32},
+                                      {offsets, GPUPRIM_U8, View::prefix},
+                                      {ranges, GPUPRIM_F64},
+                                      {ranges, GPUPRIM_F16, View::prefix},
+                                      {runs, GPUPRIM_I32, View::map}};
+  const std::vector<Segmented> sorted{
+      {rows, wide}, {offsets, wide, View::prefix}, {ranges, wide}, {runs, wide, View::zip}};
+  run_choices("top k by", even, 1, check_segmented);
+  run_choices("top k by", uneven, 1, check_segmented);
+  run_choices("top k of wide items by", sorted, settings().full ? 1 : 0, check_segmented);
 }
 
-TEST_CASE("top-k reports offsets that decrease, and stays within its arrays") {
-  run_choices("top k with bad", std::vector<Cutting>{{Form::offsets, GPUPRIM_U32}}, 0,
-              [](Trial& trial, const Cutting& cutting) {
-                const uint64_t length = Trial::capped(70'000);
-                const Operand in(trial, "in", View::slice, trial.input(cutting.type, length));
-                Spans spans;
-                for (uint64_t number = 0; number < 12; ++number)
-                  spans.push_back({number % 2 * (length + number), length});
-                const Outputs outputs(trial, {}, View::slice, cutting.type, spans.size() * 4);
-                top_k(trial, in, 4, outputs, {}, segments_of(trial, cutting.form, spans).get(), GPUPRIM_ERROR_DATA);
-                outputs.expect_guards();
-                in.expect_unchanged();
-              });
+TEST_CASE("top-k needs no more scratch for a shorter input") {
+  for (const Device& device : devices()) {
+    if (!device.is_cpu() && !settings().full) continue;
+    run_case(device, "top k scratch", [](Trial& trial) {
+      for (const uint64_t k : {10, 2048, 5000, 3'000'000}) {
+        const Array values = placeholder(GPUPRIM_F32, k);
+        const Array indices = placeholder(GPUPRIM_I32, k);
+        uint64_t needed = 0;
+        for (const uint64_t length :
+             {0, 1, 5000, 5001, 2'097'152, 2'097'153, 3'000'001, 4'000'000, 4'000'001, 1 << 28}) {
+          trial.note("the largest " + std::to_string(k) + " of " + std::to_string(length));
+          const Array in = placeholder(GPUPRIM_F32, length);
+          const uint64_t before = std::exchange(needed, trial.dry_run([&](gpuprim_stream* on) {
+            return gpuprim_top_k(on, in.get(), k, values.get(), indices.get(), nullptr);
+          }));
+          expect(before <= needed, "it needs less scratch than a shorter input");
+        }
+      }
+    });
+  }
 }
 
 TEST_CASE("nth gives the item of a rank in a stable sort") {
