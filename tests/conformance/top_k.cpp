@@ -108,7 +108,7 @@ uint64_t any_k(Trial& trial, uint64_t length) {
 Items rising_then_low(Trial& trial, uint64_t length) {
   trial.note(std::to_string(length) + " keys that rise, and then are low");
   std::vector<double> values(length);
-  for (uint64_t i = 0; i < length / 4 * 3; ++i) values[i] = static_cast<double>(i / 3);
+  for (uint64_t i = 0; i < length / 4 * 3; ++i) values[i] = static_cast<double>(i - i % 3);
   return numbers(GPUPRIM_F32, values);
 }
 
