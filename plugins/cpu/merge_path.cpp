@@ -58,22 +58,25 @@ void Merger::follow(MergeInputs inputs, std::span<Path> paths) {
 }
 
 void Merger::choose_sides(MergeInputs inputs, RunPairs lanes) {
+  int64_t* a = a_.data();
+  int64_t* b = b_.data();
+  uint64_t* sides = sides_.data();
   int64_t steps = 0;
   for (size_t k = 0; k < lanes.size(); ++k) {
-    a_[k] = lanes[k].a;
-    b_[k] = lanes[k].b;
-    sides_[k] = 0;
+    a[k] = lanes[k].a;
+    b[k] = lanes[k].b;
+    sides[k] = 0;
     steps = std::max(steps, lanes[k].count());
   }
   for (int64_t step = 0; step < steps; ++step) {
     const uint8_t* less = b_is_less(inputs, lanes.size());
     for (size_t k = 0; k < lanes.size(); ++k) {
-      const int64_t a = a_[k];
-      const int64_t b = b_[k];
-      const int64_t from_b = int64_t{a >= lanes[k].a_end} | (int64_t{b < lanes[k].b_end} & int64_t{less[k] != 0});
-      sides_[k] |= static_cast<uint64_t>(from_b) << step;
-      a_[k] = a + 1 - from_b;
-      b_[k] = b + from_b;
+      const int64_t at_a = a[k];
+      const int64_t at_b = b[k];
+      const int64_t from_b = int64_t{at_a >= lanes[k].a_end} | (int64_t{at_b < lanes[k].b_end} & int64_t{less[k] != 0});
+      sides[k] |= static_cast<uint64_t>(from_b) << step;
+      a[k] = at_a + 1 - from_b;
+      b[k] = at_b + from_b;
     }
   }
 }
