@@ -158,10 +158,8 @@ class TopK {
 
     for (arguments_.merged = 1; arguments_.merged < pieces; arguments_.merged *= arguments_.fan_in) {
       std::swap(arguments_.winners, arguments_.next_winners);
-      // One row has work only in its first slots.
-      const bool one_row = are_rows_ && segments_.length == 1;
-      const uint64_t blocks = one_row ? ceil_div(pieces, arguments_.merged * arguments_.fan_in) : arguments_.slots;
-      plan_.launch(program_["top_k_merge"], blocks, arguments_);
+      // Most slots are idle, but a block that passed over many of them would take longer than the merge does.
+      plan_.launch(program_["top_k_merge"], arguments_.slots, arguments_);
     }
   }
 
