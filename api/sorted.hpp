@@ -14,7 +14,7 @@ uint32_t descending_fields_of(const Options& options, const Array& keys) {
     refuse("`descending_fields` names a field that keys of type ", type_name(keys.type),
            " do not have; clear that bit");
   }
-  return read_flag("descending", options.descending) ? all_fields : options.descending_fields;
+  return read_flag("descending", options.descending) ? all_fields : static_cast<uint32_t>(options.descending_fields);
 }
 
 // Whether key a comes before key b: the options' `less`, or else the library's order in their directions.

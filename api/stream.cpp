@@ -7,7 +7,7 @@
 namespace gpuprim {
 namespace {
 
-constexpr uint64_t status_word_bytes = GPUPRIM_CAUSE_COUNT * sizeof(uint32_t);
+constexpr uint64_t status_word_bytes = GPUPRIM_MAX_CAUSES * sizeof(uint32_t);
 
 std::atomic<StreamId> last_stream_id{no_stream};
 std::atomic<gpuprim_stream*> known_stand_in{nullptr};
@@ -159,7 +159,7 @@ void gpuprim_stream::check_status_word() {
   if (!status_word_) return;
   auto* flags = static_cast<uint32_t*>(status_word_.block().memory.host);
   std::string causes;
-  for (uint32_t cause = 0; cause < GPUPRIM_CAUSE_COUNT; ++cause) {
+  for (uint32_t cause = 0; cause < GPUPRIM_MAX_CAUSES; ++cause) {
     const std::atomic_ref flag(flags[cause]);
     if (flag.load() == 0) continue;
     flag.store(0);

@@ -20,6 +20,7 @@ using Array = std::unique_ptr<gpuprim_array, Releaser<gpuprim_array_release>>;
 using Stream = std::unique_ptr<gpuprim_stream, Releaser<gpuprim_stream_release>>;
 using Event = std::unique_ptr<gpuprim_event, Releaser<gpuprim_event_release>>;
 using DoubleBuffer = std::unique_ptr<gpuprim_double_buffer, Releaser<gpuprim_double_buffer_release>>;
+using Segments = std::unique_ptr<gpuprim_segments, Releaser<gpuprim_segments_release>>;
 
 struct CallFailed : std::runtime_error {
   explicit CallFailed(gpuprim_status code)

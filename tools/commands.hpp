@@ -12,8 +12,6 @@ namespace gpuprim::tool {
 
 using namespace handles;
 
-using Segments = std::unique_ptr<gpuprim_segments, Releaser<gpuprim_segments_release>>;
-
 constexpr int exit_usage = 2;
 
 // Each gets the arguments from its own name on, and returns the exit status.

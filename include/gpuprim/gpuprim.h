@@ -3,16 +3,27 @@
  * Conventions
  *  - A function that can fail returns a gpuprim_status, and gpuprim_last_error() says why. Nothing throws, prints or
  *    aborts. A refused call has written nothing; only GPUPRIM_ERROR_DEVICE leaves outputs unspecified.
- *  - A primitive takes a stream, its inputs, its outputs and its options. Null options mean the defaults.
- *  - A struct that starts with `size` is set to its own sizeof. In options, zero is the default of every field.
- *    A longer struct from a newer header is accepted while the fields that this version lacks are zero.
- *  - Handles are reference-counted, and releasing null does nothing. Any thread may use any handle, except that a
- *    stream other than a default stream, an event and a double buffer are used by one thread at a time.
+ *  - A primitive takes a stream, its inputs, its outputs and its options. Null options mean the defaults. Options and
+ *    strings are read only during the call. Other pointers may be null only where that is said.
+ *  - A struct that starts with `size` is set to its own sizeof. In options, zero is the default of every field, and a
+ *    flag is 0 or 1. A longer struct from a newer header is accepted while the fields that this version lacks are zero.
+ *  - Handles are reference-counted. A new one has one reference, the caller's, and releasing null does nothing. Any
+ *    thread may use any handle, except that a stream other than a default stream, an event and a double buffer are used
+ *    by one thread at a time. A `const` array is not written by that call, but views of it may be writable.
+ *  - An expression is C-like text, such as "x > p0": x is an item, i its index, a and b an operator's operands, p0...
+ *    the `params` and t0[e]... the `tables`. docs/expressions.md has the language.
+ *  - Queued work that meets bad data sets its stream's status word. The call has returned GPUPRIM_OK by then, and
+ *    gpuprim_stream_synchronize or gpuprim_stream_check reports GPUPRIM_ERROR_DATA.
+ *  - Later versions may add statuses, types and kinds.
  */
 #ifndef GPUPRIM_GPUPRIM_H
 #define GPUPRIM_GPUPRIM_H
 
 #include <stdint.h>
+
+#if UINTPTR_MAX != UINT64_MAX
+#error "gpuprim needs a 64-bit host"
+#endif
 
 #define GPUPRIM_VERSION_MAJOR 1
 #define GPUPRIM_VERSION_MINOR 0
@@ -133,14 +144,16 @@ typedef struct gpuprim_device_info {
   uint32_t reserved;
 } gpuprim_device_info;
 
-/* The devices, best first. With GPUPRIM_BACKEND set, only those that it names, in its order. */
+/* The devices, best first, so `index` is no ordinal. With GPUPRIM_BACKEND set, only those that it names, in its order.
+ */
 GPUPRIM_API gpuprim_status gpuprim_device_count(uint32_t* count);
 GPUPRIM_API gpuprim_status gpuprim_device_get(uint32_t index, gpuprim_device** device);
 
 /* The device that a call uses when nothing else chooses one. `reason`, which may be null, receives why. */
 GPUPRIM_API gpuprim_status gpuprim_device_default(gpuprim_device** device, const char** reason);
 
-/* The first device that matches `name`, which is written as GPUPRIM_BACKEND is: "cpu", "cuda:1" or "hip,cpu". */
+/* The first device that matches `name`, which is written as GPUPRIM_BACKEND is: "cpu", "cuda:1" or "hip,cpu".
+ * "cuda:N" is the CUDA runtime's device N, in its primary context. */
 GPUPRIM_API gpuprim_status gpuprim_device_find(const char* name, gpuprim_device** device);
 
 typedef struct gpuprim_offline_options {
@@ -154,7 +167,8 @@ typedef struct gpuprim_offline_options {
 GPUPRIM_API gpuprim_status gpuprim_device_offline(const char* target, const gpuprim_offline_options* options,
                                                   gpuprim_device** device);
 
-/* Fills as much of `info` as info->size holds. A null device, here and below, is the default device. */
+/* This and the other gpuprim_..._get_info fill as much of `info` as info->size holds, and set that to what they filled.
+ * A null device, here and below, is the default device. */
 GPUPRIM_API gpuprim_status gpuprim_device_get_info(gpuprim_device* device, gpuprim_device_info* info);
 
 /* Gives the pool's idle memory back to the system. */
@@ -202,7 +216,7 @@ GPUPRIM_API gpuprim_status gpuprim_array_wrap_host(void* data, gpuprim_type type
 /* The same for memory that must not be written: the array is refused as an output. */
 GPUPRIM_API gpuprim_status gpuprim_array_wrap_host_const(const void* data, gpuprim_type type, uint64_t length,
                                                          gpuprim_array** array);
-/* The same for a device pointer. */
+/* The same for a pointer that `device` can use. The device is not deduced from the pointer. */
 GPUPRIM_API gpuprim_status gpuprim_array_wrap_device(gpuprim_device* device, void* data, gpuprim_type type,
                                                      uint64_t length, gpuprim_array** array);
 
@@ -239,7 +253,8 @@ typedef struct gpuprim_map_options {
   uint32_t table_count;
 } gpuprim_map_options;
 
-/* A read-only view whose item i is `expression` of the item x of `base` and the index i. */
+/* A read-only view whose item i is `expression` of the item x of `base` and the index i.
+ * The type of a map of a placeholder tells an expression's type. */
 GPUPRIM_API gpuprim_status gpuprim_array_map(const gpuprim_array* base, const char* expression,
                                              const gpuprim_map_options* options, gpuprim_array** view);
 
@@ -254,20 +269,20 @@ GPUPRIM_API gpuprim_status gpuprim_array_prefix(const gpuprim_array* base, const
                                                 gpuprim_array** view);
 
 GPUPRIM_API void gpuprim_array_retain(const gpuprim_array* array);
-/* Safe while queued work still uses the array; does not wait. */
+/* Safe while gpuprim's queued work still uses the array; does not wait. Wait for your own kernels first, since
+ * allocated memory may be reused at once. */
 GPUPRIM_API void gpuprim_array_release(const gpuprim_array* array);
 
 typedef struct gpuprim_array_info {
   uint64_t size;
   gpuprim_type type;
-  uint64_t length;
+  uint64_t length;        /* of a prefix, that of its base */
   gpuprim_device* device; /* where its device or pinned memory lives; null if it has none */
   void* data;             /* the first item, if the items lie side by side in memory as a C array; else null */
-  uint32_t on_host;       /* 1 if the host can read and write through `data` */
+  uint32_t on_host;       /* 1 if `data` is a host pointer, to be used once queued work is over */
   uint32_t writable;
 } gpuprim_array_info;
 
-/* Fills as much of `info` as info->size holds. */
 GPUPRIM_API gpuprim_status gpuprim_array_get_info(const gpuprim_array* array, gpuprim_array_info* info);
 
 /* Two writable arrays of one type and length that do not overlap, and a selector that says which is current. */
@@ -327,13 +342,15 @@ GPUPRIM_API void gpuprim_segments_release(const gpuprim_segments* segments);
  * live on; if they are all host arrays or have no storage, on the default device, or on the CPU when GPUPRIM_BACKEND
  * is unset and the transfers would cost more than the work.
  *
- * A call on device or pinned arrays only enqueues, and can be captured in a graph. A call with any other host array
- * returns when that array has been read or written. */
+ * A call on device or pinned arrays only enqueues, and can be captured in a graph; it may wait to load a kernel or to
+ * reclaim memory. A call with any other host array returns when that array has been read or written. Calls on a CPU,
+ * and copies and swaps between devices, are done when they return. */
 typedef struct gpuprim_stream gpuprim_stream;
 
 GPUPRIM_API gpuprim_status gpuprim_stream_create(gpuprim_device* device, gpuprim_stream** stream);
 
-/* The caller's CUstream or hipStream_t, 0 included, or VkCommandBuffer (see vulkan.h). It must outlive the handle. */
+/* The caller's CUstream or hipStream_t, 0 included, or VkCommandBuffer (see vulkan.h). It must outlive the handle.
+ * Each handle has its own status word and scratch, so keep one for each native stream. */
 GPUPRIM_API gpuprim_status gpuprim_stream_wrap(gpuprim_device* device, void* native, gpuprim_stream** stream);
 
 /* A stream on which calls check their arguments and compile their kernels but run nothing: a support query, a warm-up
@@ -353,7 +370,8 @@ GPUPRIM_API gpuprim_status gpuprim_stream_device(gpuprim_stream* stream, gpuprim
 /* The backend's own handle, for launching the caller's kernels on the stream; null where there is none. */
 GPUPRIM_API gpuprim_status gpuprim_stream_native(gpuprim_stream* stream, void** native);
 
-/* Waits for the stream's work, then does what gpuprim_stream_check does. */
+/* Waits for the stream's work, then does what gpuprim_stream_check does. To wait for a call whose null stream stood for
+ * another device than the default one, pass that device's gpuprim_stream_default. */
 GPUPRIM_API gpuprim_status gpuprim_stream_synchronize(gpuprim_stream* stream);
 
 /* Reads and clears the stream's status word without waiting: GPUPRIM_ERROR_DATA if finished work has set it.
@@ -539,8 +557,8 @@ typedef struct gpuprim_sort_options {
   gpuprim_array* indices;              /* receives each item's place in the input: 32- or 64-bit integers */
   gpuprim_double_buffer* key_buffer;   /* instead of `keys` and `sorted_keys`, which are then null */
   gpuprim_double_buffer* value_buffer; /* instead of `values` and `sorted_values`; needs `key_buffer` */
-  uint32_t descending;                 /* 1 sorts every field of the key downwards */
-  uint32_t descending_fields;          /* bit k sorts field k downwards */
+  uint64_t descending;                 /* 1 sorts every field of the key downwards */
+  uint64_t descending_fields;          /* bit k sorts field k downwards */
   uint32_t begin_bit;                  /* integer keys: compare only bits [begin_bit, end_bit), where ... */
   uint32_t end_bit;                    /* ... 0 is the key's width. A sign bit in the range counts as negative. */
   const gpuprim_segments* segments;    /* each is sorted by itself */
@@ -603,7 +621,8 @@ typedef struct gpuprim_partition_options {
 
 /* Splits `in` into the items that pass, the second part if there is one, and the rest, each in order. The first part
  * goes to `out`. A part with no output of its own follows the part before it, so by default `out` gets all the items.
- * counts[k] receives the size of part k; it has an item for each part, or fewer, or is null. */
+ * Each output is filled up to its own length. counts[k] receives the size of part k; it has an item for each part, or
+ * fewer, or is null. */
 GPUPRIM_API gpuprim_status gpuprim_partition(gpuprim_stream* stream, const gpuprim_array* in, gpuprim_array* out,
                                              gpuprim_array* counts, const gpuprim_partition_options* options);
 
@@ -650,7 +669,7 @@ typedef struct gpuprim_run_length_options {
   const gpuprim_array* const* tables;
   uint32_t param_count;
   uint32_t table_count;
-  gpuprim_array* offsets; /* receives where each run starts and then, if it has room, where the last one ends */
+  gpuprim_array* offsets; /* receives where each run starts and then, if all fit and it has room, the input's end */
 } gpuprim_run_length_options;
 
 /* The first key of each run and its length, a 32- or 64-bit integer. */
@@ -705,8 +724,8 @@ GPUPRIM_API gpuprim_status gpuprim_top_k(gpuprim_stream* stream, const gpuprim_a
 
 typedef struct gpuprim_nth_options {
   uint64_t size;
-  uint64_t descending;
-  const gpuprim_array* rank; /* one integer that is read when the work runs, in place of `k` */
+  uint64_t descending;       /* 1 counts from the largest item; by default from the smallest */
+  const gpuprim_array* rank; /* one integer that is read when the work runs, in place of `k`, which is then 0 */
 } gpuprim_nth_options;
 
 /* Item k, from 0, of a stable sort, and its index. `value`, of the type of `in`, and `index` hold one item; either may
@@ -727,8 +746,8 @@ typedef struct gpuprim_merge_options {
   const gpuprim_array* const* tables;
   uint32_t param_count;
   uint32_t table_count;
-  uint32_t descending;
-  uint32_t descending_fields;
+  uint64_t descending;
+  uint64_t descending_fields;
   const gpuprim_array* a_values; /* moved with the keys of `a` ... */
   const gpuprim_array* b_values; /* ... and of `b` ... */
   gpuprim_array* out_values;     /* ... into this array */
@@ -759,8 +778,8 @@ typedef struct gpuprim_search_options {
   const gpuprim_array* const* tables;
   uint32_t param_count;
   uint32_t table_count;
-  uint32_t descending;
-  uint32_t descending_fields;
+  uint64_t descending;
+  uint64_t descending_fields;
 } gpuprim_search_options;
 
 /* For each query, how many keys of `sorted` come before it (lower), or do not come after it (upper).
@@ -779,7 +798,7 @@ GPUPRIM_API gpuprim_status gpuprim_equal_range(gpuprim_stream* stream, const gpu
 
 typedef struct gpuprim_histogram_options {
   uint64_t size;
-  gpuprim_scalar lower; /* even bins over [lower, upper]; by default, integer x falls in bin x */
+  gpuprim_scalar lower; /* even bins over [lower, upper]; if both have type 0, integer x falls in bin x */
   gpuprim_scalar upper;
   const gpuprim_array* edges; /* or: ascending, with one more item than there are bins */
 } gpuprim_histogram_options;

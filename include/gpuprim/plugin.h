@@ -4,9 +4,12 @@
  * The library checks every argument, owns the memory pool, stages host arrays and lowers views and expressions, so a
  * plugin sees only columns of memory and small typed functions.
  *
- * Version rules: a struct that starts with `size` only grows at its end; the others never change. New operations and
- * opcodes get new numbers. A plugin answers GPUPRIM_ERROR_UNSUPPORTED to an operation or opcode that it does not know,
- * and to a description with a non-zero byte past the size that it knows.
+ * Version rules: a struct that starts with `size` only grows at its end, and a shorter one reads as if the missing
+ * fields were zero. The other structs never change, and their `reserved` fields stay zero. A plugin answers
+ * GPUPRIM_ERROR_UNSUPPORTED to any number that it does not know (an operation, an opcode, a type, a built-in operator,
+ * a set operation, a kind of memory), and to a non-zero byte past the size that it knows in a description, a
+ * gpuprim_call or its segments. GPUPRIM_PLUGIN_VERSION rises when any of these is added, and a device that calls itself
+ * complete promises all that its plugin's `version` has.
  */
 #ifndef GPUPRIM_PLUGIN_H
 #define GPUPRIM_PLUGIN_H
@@ -163,9 +166,10 @@ typedef struct gpuprim_outlet {
 
 /* ------------------------------------------------------------------------------------------------ Operations
  *
- * Every operation is run twice with the same description but for addresses: once to prepare, and once to enqueue.
- * Inputs are functions of the index; in a plain array every result is an ITEM node. A function may be evaluated any
- * number of times, at indices below `length`. Outputs overlap nothing, except that where a description says
+ * An operation is run to prepare it, and then again to enqueue it, with the same description but for addresses. A dry
+ * or refused call only prepares, and other preparations may come between the two, so keep no state from one to the
+ * other. Inputs are functions of the index; in a plain array every result is an ITEM node. A function may be evaluated
+ * any number of times, at indices below `length`. Outputs overlap nothing, except that where a description says
  * `in_place`, item i of the output may be memory that the input reads at index i, and at no other.
  * A sink of counts or of indices has a column of 32- or 64-bit integers, and takes the low bits of an i64.
  */
@@ -199,7 +203,8 @@ enum {
 };
 
 /* The stream's status word is an array of uint32_t, one for each cause, which an operation sets by storing 1. */
-enum { GPUPRIM_CAUSE_BAD_INDEX = 0, GPUPRIM_CAUSE_OUTPUT_TOO_SMALL = 1, GPUPRIM_CAUSE_COUNT = 4 };
+enum { GPUPRIM_CAUSE_BAD_INDEX = 0, GPUPRIM_CAUSE_OUTPUT_TOO_SMALL = 1 };
+#define GPUPRIM_MAX_CAUSES 16
 
 #define GPUPRIM_SCRATCH_ALIGNMENT 256
 

@@ -25,7 +25,7 @@ bool report_faults(const Call& call, const Program& fault, uint64_t segments) {
     for (const uint8_t one : faults) any |= one;
     if (any == 0) return;
     found = true;
-    for (uint32_t cause = 0; cause < GPUPRIM_CAUSE_COUNT; ++cause) {
+    for (uint32_t cause = 0; cause < GPUPRIM_MAX_CAUSES; ++cause) {
       if (std::ranges::find(faults, cause + 1) != faults.end()) call.report(cause);
     }
   });

@@ -151,8 +151,6 @@ class DryCalls {
   }
 
  private:
-  using Segments = std::unique_ptr<gpuprim_segments, Releaser<gpuprim_segments_release>>;
-
   template <class Function, class... Arguments>
   const gpuprim_segments* segments(Function function, Arguments... arguments) {
     return segments_.emplace_back(create<Segments>(function, arguments...)).get();

@@ -2,6 +2,7 @@
 //
 // The headers of this folder need C++17 and include nothing else, so they also compile under NVRTC and hipRTC.
 // With hipcc, include <hip/hip_runtime.h> first. Every lane of the warp must make a warp-wide call together.
+// Of the macros, only GPUPRIM_LANE_COUNT is public. The others, and namespace `detail`, may change.
 #pragma once
 
 #if defined(__CUDACC__) && !defined(__HIP__)
