@@ -12,13 +12,18 @@ set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 set(CMAKE_C_VISIBILITY_PRESET hidden)
 set(CMAKE_CXX_VISIBILITY_PRESET hidden)
 set(CMAKE_VISIBILITY_INLINES_HIDDEN ON)
-set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+if(PROJECT_IS_TOP_LEVEL)
+  set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+endif()
 
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
 set(CMAKE_BUILD_RPATH_USE_ORIGIN ON)
-file(RELATIVE_PATH bin_to_lib /${CMAKE_INSTALL_BINDIR} /${CMAKE_INSTALL_LIBDIR})
-set(CMAKE_INSTALL_RPATH $ORIGIN/${bin_to_lib})
+
+# All that is installed looks for libraries in the tree's own folder, and then where the builder asks.
+file(RELATIVE_PATH bin_to_lib ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_LIBDIR})
+set(plugin_install_rpath $ORIGIN/.. ${CMAKE_INSTALL_RPATH})
+list(PREPEND CMAKE_INSTALL_RPATH $ORIGIN/${bin_to_lib})
 
 # Options structs are meant to be initialised in part. Multiply and add are fused only where the source asks.
 add_compile_options("$<$<COMPILE_LANGUAGE:C,CXX>:-Wall;-Wextra;-Wno-missing-field-initializers;-ffp-contract=off>")
@@ -39,8 +44,13 @@ endfunction()
 
 # A plugin that ships: it goes to gpuprim/ beside the library.
 function(gpuprim_add_backend name)
-  gpuprim_add_plugin(${name} ${PROJECT_BINARY_DIR}/lib/gpuprim ${ARGN})
-  install(TARGETS gpuprim_${name} LIBRARY DESTINATION ${CMAKE_INSTALL_LIBDIR}/gpuprim)
+  gpuprim_add_plugin(${name} $<TARGET_FILE_DIR:gpuprim>/gpuprim ${ARGN})
+  set_target_properties(gpuprim_${name} PROPERTIES INSTALL_RPATH "${plugin_install_rpath}")
+  install(TARGETS gpuprim_${name} LIBRARY DESTINATION ${CMAKE_INSTALL_LIBDIR}/gpuprim COMPONENT gpuprim_runtime)
+  # Another project may build only its own program, which links no plugin but is of no use without them.
+  if(NOT PROJECT_IS_TOP_LEVEL)
+    add_dependencies(gpuprim gpuprim_${name})
+  endif()
 endfunction()
 
 function(gpuprim_leave_out part reason)

@@ -8,4 +8,4 @@ add_executable(gpuprim_tool check.cpp info.cpp main.cpp precompile.cpp precompil
                             checks/arrays.cpp checks/order.cpp checks/selection.cpp)
 target_link_libraries(gpuprim_tool PRIVATE gpuprim gpuprim_support nlohmann_json::nlohmann_json)
 set_target_properties(gpuprim_tool PROPERTIES OUTPUT_NAME gpuprim)
-install(TARGETS gpuprim_tool)
+install(TARGETS gpuprim_tool COMPONENT gpuprim_runtime)
