@@ -21,6 +21,8 @@ std::pmr::vector<Operand> gather(std::initializer_list<Operand> listed, const Ar
   return operands;
 }
 
+HostValues bytes_of(const Range& range) { return {static_cast<std::byte*>(range.memory().host), range.bytes}; }
+
 }  // namespace
 
 Call::Call(const char* primitive, gpuprim_stream* stream, std::initializer_list<Operand> operands,
@@ -100,15 +102,25 @@ void Call::wait_for_other_devices() const {
   });
 }
 
-void Call::enqueue_transfer(const Submission& submission, const Transfer& transfer) const {
+void Call::claim_transfer(Submission& submission, HostTransfers& host_transfers, const Transfer& transfer) const {
+  submission.use(transfer.from.storage);
+  submission.use(transfer.to.storage);
+  const bool from_device = transfer.from.storage->device == &stream_.device();
+  const bool to_device = transfer.to.storage->device == &stream_.device();
+  if (to_device && !from_device) host_transfers.expect(bytes_of(transfer.from), transfer.to.memory());
+  if (from_device && !to_device) host_transfers.expect(bytes_of(transfer.to), transfer.from.memory());
+}
+
+void Call::enqueue_transfer(const Submission& submission, HostTransfers& host_transfers,
+                            const Transfer& transfer) const {
   const gpuprim_memory from = transfer.from.memory();
   const gpuprim_memory to = transfer.to.memory();
   const uint64_t bytes = transfer.from.bytes;
   const bool from_device = transfer.from.storage->device == &stream_.device();
   const bool to_device = transfer.to.storage->device == &stream_.device();
   if (from_device && to_device) return submission.call(&gpuprim_plugin::copy, &to, &from, bytes);
-  if (to_device) return submission.call(&gpuprim_plugin::upload, &to, from.host, bytes);
-  if (from_device) return submission.call(&gpuprim_plugin::download, to.host, &from, bytes);
+  if (to_device) return host_transfers.upload(bytes_of(transfer.from), to);
+  if (from_device) return host_transfers.download(bytes_of(transfer.to), from);
   submission.call(&gpuprim_plugin::stream_synchronize);
   std::memcpy(to.host, from.host, bytes);
 }
@@ -137,20 +149,19 @@ void Call::run() {
   wait_for_other_devices();
   const gpuprim_memory scratch = submission.take_scratch(scratch_bytes);
   for (const auto& [storage, offset] : temporaries_) storage->memory = advance(scratch, static_cast<int64_t>(offset));
-  staging_.allocate(submission);
+  HostTransfers host_transfers(stream_);
+  staging_.allocate(submission, host_transfers);
   for (Operation& operation : operations_) operation.claim_memory(submission);
-  for (const Transfer& transfer : transfers_) {
-    submission.use(transfer.from.storage);
-    submission.use(transfer.to.storage);
-  }
+  for (const Transfer& transfer : transfers_) claim_transfer(submission, host_transfers, transfer);
+  host_transfers.allocate();
 
   submission.enqueue([&] {
-    staging_.upload(submission);
+    staging_.upload(host_transfers);
     for (Operation& operation : operations_) {
       operation.enqueue(submission, advance(scratch, static_cast<int64_t>(temporary_bytes_)));
     }
-    staging_.download(submission);
-    for (const Transfer& transfer : transfers_) enqueue_transfer(submission, transfer);
+    staging_.download(host_transfers);
+    for (const Transfer& transfer : transfers_) enqueue_transfer(submission, host_transfers, transfer);
   });
 }
 

@@ -54,7 +54,8 @@ class Call {
   void add_with_plain_inputs(uint32_t code, const Extent& extent, const Fill& fill);
   void check_against_stream(const Submission& submission) const;
   void wait_for_other_devices() const;
-  void enqueue_transfer(const Submission& submission, const Transfer& transfer) const;
+  void claim_transfer(Submission& submission, HostTransfers& host_transfers, const Transfer& transfer) const;
+  void enqueue_transfer(const Submission& submission, HostTransfers& host_transfers, const Transfer& transfer) const;
   void log(uint64_t scratch_bytes) const;
 
   // Most calls fit, and then allocate nothing here.

@@ -42,7 +42,10 @@ Mark::Mark(Pool& pool, StreamId stream) : pool_(pool), stream_(stream), event_(p
 
 Mark::~Mark() { pool_.give_back_event(event_); }
 
-void Mark::record(void* plugin_stream) { pool_.device_.call(&gpuprim_plugin::event_record, plugin_stream, event_); }
+void Mark::record(void* plugin_stream) {
+  reached_ = false;
+  pool_.device_.call(&gpuprim_plugin::event_record, plugin_stream, event_);
+}
 
 bool Mark::reached() {
   const std::unique_lock lock(mutex_, std::try_to_lock);
@@ -85,7 +88,28 @@ Lease Pool::take_for_call(uint64_t bytes, StreamId stream) {
   return {*this, take(GPUPRIM_MEMORY_DEVICE, std::max(bytes, smallest_call_block), stream), true};
 }
 
+Lease Pool::try_take_pinned(uint64_t bytes) {
+  if (const auto cached = take_cached(GPUPRIM_MEMORY_PINNED, bytes, no_stream)) return {*this, *cached, true};
+  Blocks fresh{{.bytes = bytes, .kind = GPUPRIM_MEMORY_PINNED}};
+  Block& block = fresh.front();
+  const gpuprim_status status = device_.try_call(&gpuprim_plugin::allocate, block.kind, bytes, &block.memory);
+  if (status != GPUPRIM_OK) {
+    loader::take_plugin_error(status);
+    return {};
+  }
+  const std::lock_guard lock(mutex_);
+  return {*this, lend(fresh, fresh.begin()), true};
+}
+
 Pool::Blocks::iterator Pool::take(uint32_t kind, uint64_t bytes, StreamId stream) {
+  if (const auto cached = take_cached(kind, bytes, stream)) return *cached;
+  Blocks fresh(1);
+  fresh.front() = allocate(kind, size_class(bytes), round_up(bytes, GPUPRIM_SCRATCH_ALIGNMENT));
+  const std::lock_guard lock(mutex_);
+  return lend(fresh, fresh.begin());
+}
+
+std::optional<Pool::Blocks::iterator> Pool::take_cached(uint32_t kind, uint64_t bytes, StreamId stream) {
   const uint64_t wanted = size_class(bytes);
   std::unique_lock lock(mutex_);
   for (auto block = cached_.begin(); block != cached_.end(); ++block) {
@@ -98,10 +122,7 @@ Pool::Blocks::iterator Pool::take(uint32_t kind, uint64_t bytes, StreamId stream
   lock.unlock();
 
   shrink(most_bytes, most_cached_blocks);
-  Blocks fresh(1);
-  fresh.front() = allocate(kind, wanted, round_up(bytes, GPUPRIM_SCRATCH_ALIGNMENT));
-  lock.lock();
-  return lend(fresh, fresh.begin());
+  return std::nullopt;
 }
 
 Pool::Blocks::iterator Pool::lend(Blocks& from, Blocks::iterator block) {

@@ -7,6 +7,7 @@
 #include <list>
 #include <memory>
 #include <mutex>
+#include <optional>
 #include <span>
 #include <vector>
 
@@ -18,7 +19,7 @@ inline constexpr StreamId no_stream = 0;
 
 class Pool;
 
-// The end of one call's work on a stream.
+// A point in a stream's work, such as the end of a call's.
 class Mark {
  public:
   Mark(Pool& pool, StreamId stream);
@@ -27,6 +28,7 @@ class Mark {
   ~Mark();
 
   [[nodiscard]] StreamId stream() const { return stream_; }
+  // Only a mark that no other thread has may be recorded again.
   void record(void* plugin_stream);
   bool reached();
   void wait();
@@ -75,6 +77,8 @@ class Pool {
   Lease take_for_array(uint32_t kind, uint64_t bytes);
   // Device memory that no queued work uses, except on `stream`.
   Lease take_for_call(uint64_t bytes, StreamId stream);
+  // Pinned memory that no queued work uses and that a call can do without: empty if the device has none to spare.
+  Lease try_take_pinned(uint64_t bytes);
 
   void note_use(std::span<Block* const> blocks, const std::shared_ptr<Mark>& mark);
   void wait_for_uses(const Block& block);
@@ -91,6 +95,8 @@ class Pool {
   using Blocks = std::list<Block>;
 
   Blocks::iterator take(uint32_t kind, uint64_t bytes, StreamId stream);
+  // If no cached block suits, it makes room for a new one.
+  std::optional<Blocks::iterator> take_cached(uint32_t kind, uint64_t bytes, StreamId stream);
   Blocks::iterator lend(Blocks& from, Blocks::iterator block);
   void give_back(Blocks::iterator block, bool keep) noexcept;
   Block allocate(uint32_t kind, uint64_t wanted, uint64_t needed);

@@ -3,6 +3,9 @@
 #include <algorithm>
 #include <cstring>
 
+#include "api/crew.hpp"
+#include "support/arithmetic.hpp"
+
 namespace gpuprim {
 namespace {
 
@@ -13,41 +16,26 @@ uint64_t stored_length(const Column& column) {
 
 uint64_t stored_bytes(const Column& column) { return stored_length(column) * field_size(column.type); }
 
-bool is_packed(const Column& column) { return stored_length(column) <= 1 || column.stride == field_size(column.type); }
-
-std::byte* first_value(const Column& column) {
-  return static_cast<std::byte*>(column.storage->memory.host) + column.offset;
+HostValues values_of(const Column& column) {
+  return {static_cast<std::byte*>(column.storage->memory.host) + column.offset, stored_length(column), column.stride,
+          field_size(column.type)};
 }
 
-// A size that the compiler knows makes each copy one instruction.
-template <class Body>
-void with_size(uint32_t size, const Body& body) {
-  switch (size) {
-    case 4:
-      return body(std::integral_constant<int64_t, 4>());
-    case 8:
-      return body(std::integral_constant<int64_t, 8>());
-    default:
-      return body(int64_t{size});
-  }
-}
-
-void pack(const Column& column, std::byte* packed) {
-  const std::byte* values = first_value(column);
-  const auto length = static_cast<int64_t>(stored_length(column));
-  with_size(field_size(column.type), [&](auto size) {
-    for (int64_t at = 0; at < length; ++at) std::memcpy(packed + at * size, values + at * column.stride, size);
-  });
-}
-
-void unpack(const std::byte* packed, const Column& column) {
-  std::byte* values = first_value(column);
-  with_size(field_size(column.type), [&](auto size) {
-    for (uint64_t item = 0; item < column.item_count(); ++item) {
-      const int64_t at = column.path ? column.position(item) : static_cast<int64_t>(item);
-      std::memcpy(values + at * column.stride, packed + at * size, size);
-    }
-  });
+// Stores only the values that are on the column's path.
+void unpack_items(const std::byte* packed, const Column& column) {
+  const HostValues values = values_of(column);
+  const uint64_t piece_items = Crew::piece_bytes / values.size;
+  const uint64_t pieces = ceil_div(column.item_count(), piece_items);
+  const auto unpack_piece = [&](uint64_t piece) {
+    const uint64_t end = std::min(column.item_count(), (piece + 1) * piece_items);
+    with_size(values.size, [&](auto size) {
+      for (uint64_t item = piece * piece_items; item < end; ++item) {
+        const int64_t at = column.position(item);
+        std::memcpy(values.first + at * values.stride, packed + at * size, size);
+      }
+    });
+  };
+  Crew(pieces, pieces, std::cref(unpack_piece)).finish(pieces);
 }
 
 }  // namespace
@@ -72,13 +60,10 @@ void Staging::redirect(Column& column, Access access) {
   if (column.stride != 0) column.stride = field_size(column.type);
 }
 
-void Staging::allocate(Submission& submission) {
+void Staging::allocate(Submission& submission, HostTransfers& transfers) {
   uint64_t total = 0;
   uint64_t buffer_bytes = 0;
-  for (const Copy& copy : copies_) {
-    append_aligned(total, stored_bytes(copy.source));
-    if (!is_packed(copy.source)) buffer_bytes = std::max(buffer_bytes, stored_bytes(copy.source));
-  }
+  for (const Copy& copy : copies_) append_aligned(total, stored_bytes(copy.source));
   for (const Output& output : outputs_) {
     if (output.target.path) buffer_bytes = std::max(buffer_bytes, stored_bytes(output.target));
   }
@@ -88,26 +73,28 @@ void Staging::allocate(Submission& submission) {
   uint64_t placed = 0;
   for (const Copy& copy : copies_) {
     copy.storage->memory = advance(block, static_cast<int64_t>(append_aligned(placed, stored_bytes(copy.source))));
+    if (copy.needs_upload()) transfers.expect(values_of(copy.source), copy.storage->memory);
+  }
+  for (const auto& [target, storage] : outputs_) {
+    if (target.length != 0) transfers.expect(landing_of(target), storage->memory);
   }
 }
 
-void Staging::upload(const Submission& submission) {
+HostValues Staging::landing_of(const Column& target) const {
+  return target.path ? HostValues{buffer_.get(), stored_bytes(target)} : values_of(target);
+}
+
+void Staging::upload(HostTransfers& transfers) {
   for (const Copy& copy : copies_) {
-    if (!copy.is_read || copy.source.length == 0) continue;
-    const bool direct = is_packed(copy.source);
-    if (!direct) pack(copy.source, buffer_.get());
-    submission.call(&gpuprim_plugin::upload, &copy.storage->memory, direct ? first_value(copy.source) : buffer_.get(),
-                    stored_bytes(copy.source));
+    if (copy.needs_upload()) transfers.upload(values_of(copy.source), copy.storage->memory);
   }
 }
 
-void Staging::download(const Submission& submission) {
+void Staging::download(HostTransfers& transfers) {
   for (const auto& [target, storage] : outputs_) {
     if (target.length == 0) continue;
-    const bool direct = is_packed(target) && !target.path;
-    submission.call(&gpuprim_plugin::download, direct ? first_value(target) : buffer_.get(), &storage->memory,
-                    stored_bytes(target));
-    if (!direct) unpack(buffer_.get(), target);
+    transfers.download(landing_of(target), storage->memory);
+    if (target.path) unpack_items(buffer_.get(), target);
   }
 }
 

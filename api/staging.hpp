@@ -7,6 +7,7 @@
 
 #include "api/column.hpp"
 #include "api/submission.hpp"
+#include "api/transfer.hpp"
 
 namespace gpuprim {
 
@@ -21,16 +22,18 @@ class Staging {
   // Makes `column` name its copy, whose values are side by side. Columns that are in place share one copy.
   void redirect(Column& column, Access access);
 
-  void allocate(Submission& submission);
-  void upload(const Submission& submission);
+  void allocate(Submission& submission, HostTransfers& transfers);
+  void upload(HostTransfers& transfers);
   // Writes the items of the outputs, and never the gaps between them.
-  void download(const Submission& submission);
+  void download(HostTransfers& transfers);
 
  private:
   struct Copy {
     Column source;
     std::shared_ptr<Storage> storage;
     bool is_read = false;
+
+    [[nodiscard]] bool needs_upload() const { return is_read && source.length != 0; }
   };
   struct Output {
     Column target;
@@ -38,10 +41,11 @@ class Staging {
   };
 
   Copy& copy_of(const Column& column);
+  [[nodiscard]] HostValues landing_of(const Column& target) const;
 
   std::vector<Copy> copies_;
   std::vector<Output> outputs_;
-  std::unique_ptr<std::byte[]> buffer_;  // holds one column that is not side by side on the host
+  std::unique_ptr<std::byte[]> buffer_;  // where an output with a path lands whole, since its items come in any order
 };
 
 }  // namespace gpuprim

@@ -11,6 +11,9 @@
 namespace gpuprim::vulkan {
 namespace {
 
+// A copy of so many bytes over the bus outlasts a submission, and the host has the next one to prepare meanwhile.
+constexpr uint64_t prompt_copy_bytes = uint64_t{4} << 20U;
+
 struct Event {
   bool timed;
   Query query;
@@ -168,7 +171,10 @@ void Device::download(void* stream, void* to, const gpuprim_memory& from, uint64
 void Device::copy(void* stream, const gpuprim_memory& to, const gpuprim_memory& from, uint64_t bytes) {
   if (to.address == from.address) return;
   session().queue.record(stream, [&](Commands& commands) { commands.copy(to, from, bytes); });
-  if (stream == nullptr) queue().end_call();
+  if (stream != nullptr) return;
+  const bool crosses_bus = (to.host == nullptr) != (from.host == nullptr);
+  if (crosses_bus && bytes >= prompt_copy_bytes) queue().submit(queue().latest());
+  queue().end_call();
 }
 
 void* Device::stream_wrap(void* native) {

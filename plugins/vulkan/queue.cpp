@@ -1,9 +1,9 @@
 #include "plugins/vulkan/queue.hpp"
 
-#include <csignal>
 #include <utility>
 
 #include "plugins/common/device.hpp"
+#include "support/threads.hpp"
 
 namespace gpuprim::vulkan {
 namespace {
@@ -13,21 +13,6 @@ constexpr std::chrono::microseconds batch_time{200};
 // Longer after a timestamp, so that the work that it times and the one that ends it are in the same batch.
 constexpr std::chrono::microseconds timed_batch_time{2000};
 constexpr uint32_t max_batch_commands = 1024;
-
-// The application's signals are for its own threads.
-template <class Body>
-std::thread start_without_signals(const Body& body) {
-  struct Blocked {
-    Blocked() {
-      sigset_t all;
-      sigfillset(&all);
-      pthread_sigmask(SIG_SETMASK, &all, &before);
-    }
-    ~Blocked() { pthread_sigmask(SIG_SETMASK, &before, nullptr); }
-    sigset_t before{};
-  } const blocked;
-  return std::thread(body);
-}
 
 }  // namespace
 

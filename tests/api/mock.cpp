@@ -75,6 +75,8 @@ gpuprim_status answer(Result* result, Value value) {
   return GPUPRIM_OK;
 }
 
+bool spend(uint64_t& left) { return left != 0 && left-- != 0; }
+
 bool is_allocated(uint32_t device, uint64_t address, uint64_t bytes) {
   const auto after = state().allocations.upper_bound(address);
   if (after == state().allocations.begin()) return false;
@@ -246,6 +248,7 @@ gpuprim_status run(uint32_t device, void* stream, uint32_t operation, gpuprim_ca
 
 gpuprim_status allocate(uint32_t device, uint32_t kind, uint64_t bytes, gpuprim_memory* memory) {
   const bool is_pinned = kind == GPUPRIM_MEMORY_PINNED;
+  if (is_pinned && !spend(ledger().pinned_allocations_left)) return failure(GPUPRIM_ERROR_MEMORY, "nothing is pinned");
   const bool fits = (is_pinned ? 0 : state().allocated_bytes) + bytes <= ledger().memory_limit;
   void* data = fits ? std::aligned_alloc(GPUPRIM_SCRATCH_ALIGNMENT, bytes) : nullptr;
   if (data == nullptr) return failure(GPUPRIM_ERROR_MEMORY, "the limit is reached");
@@ -287,6 +290,7 @@ void fill_memory_entries(gpuprim_plugin& table) {
   };
   table.copy = [](uint32_t device, void* stream, const gpuprim_memory* to, const gpuprim_memory* from,
                   uint64_t bytes) -> gpuprim_status {
+    if (!spend(ledger().copies_left)) return failure(GPUPRIM_ERROR_DEVICE, "the bus is down");
     queue_of(stream).push([device, bytes, to = *to, from = *from] {
       CHECK(is_allocated(device, to.address, bytes));
       CHECK(is_allocated(device, from.address, bytes));

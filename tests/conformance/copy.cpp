@@ -1,5 +1,8 @@
 #include <doctest/doctest.h>
 
+#include <algorithm>
+#include <vector>
+
 #include "sample.hpp"
 
 namespace gpuprim::test {
@@ -32,6 +35,32 @@ TEST_CASE("copy reads and writes wrapped device memory") {
     trial.run([&](gpuprim_stream* stream) { return gpuprim_copy(stream, wrap(in).get(), wrap(out).get(), nullptr); });
     out.expect(input);
     in.expect_unchanged();
+  });
+}
+
+// A GPU's pinned chunks have 8 MiB, and its ring has 8 of them.
+TEST_CASE("copy moves host arrays that need many pinned chunks") {
+  run_case("copy of large host arrays", [](Trial& trial) {
+    const auto there_and_back = [&](gpuprim_type type, uint64_t bytes, int64_t step) {
+      const uint64_t size = gpuprim_type_size(type);
+      const uint64_t length = Trial::capped(bytes / size + 1);
+      std::vector<uint8_t> in(length * size * step + size);
+      for (uint64_t at = 0; at < in.size(); ++at) in[at] = static_cast<uint8_t>(at * 0x9E3779B97F4A7C15 >> 56U);
+      std::vector<uint8_t> out(in.size());
+      const auto view = [&](std::vector<uint8_t>& memory) {
+        return strided(wrap_host(memory.data(), type, memory.size() / size).get(), 1, {length}, {step});
+      };
+      const Array array = allocate(trial.device.handle, type, length);
+      require_ok(gpuprim_copy(trial.stream(), view(in).get(), array.get(), nullptr));
+      require_ok(gpuprim_copy(trial.stream(), array.get(), view(out).get(), nullptr));
+      for (uint64_t gap = 0; gap <= length * step; gap += step) {
+        std::fill_n(&in[gap * size], size, 0);
+        if (step == 1) break;
+      }
+      CHECK((out == in));
+    };
+    there_and_back(GPUPRIM_U8, uint64_t{75} << 20U, 1);
+    there_and_back(GPUPRIM_OPAQUE(200), uint64_t{17} << 20U, 2);
   });
 }
 

@@ -1,0 +1,48 @@
+#include "api/packing.hpp"
+
+#include <cstring>
+
+#ifdef __SSE2__
+#include <emmintrin.h>
+#endif
+
+namespace gpuprim {
+namespace {
+
+// For a piece of something larger than the caches. An ordinary store first reads its line, which is half as much
+// traffic again, and memcpy avoids that only for sizes far above a piece's.
+void copy_past_caches(std::byte* to, const std::byte* from, uint64_t bytes) {
+  uint64_t done = 0;
+#ifdef __SSE2__
+  constexpr uint64_t line_bytes = 64;
+  done = std::min(bytes, -reinterpret_cast<uintptr_t>(to) % line_bytes);
+  std::memcpy(to, from, done);
+  for (; bytes - done >= line_bytes; done += line_bytes) {
+    const auto* source = reinterpret_cast<const __m128i*>(from + done);
+    auto* line = reinterpret_cast<__m128i*>(to + done);
+    for (int part = 0; part < 4; ++part) _mm_stream_si128(line + part, _mm_loadu_si128(source + part));
+  }
+  _mm_sfence();
+#endif
+  std::memcpy(to + done, from + done, bytes - done);
+}
+
+void copy_values(std::byte* to, int64_t to_stride, const std::byte* from, int64_t from_stride,
+                 const HostValues& values) {
+  if (values.is_packed()) return copy_past_caches(to, from, values.bytes());
+  with_size(values.size, [=, length = static_cast<int64_t>(values.length)](auto size) {
+    for (int64_t at = 0; at < length; ++at) std::memcpy(to + at * to_stride, from + at * from_stride, size);
+  });
+}
+
+}  // namespace
+
+void pack(const HostValues& values, std::byte* packed) {
+  copy_values(packed, values.size, values.first, values.stride, values);
+}
+
+void unpack(const std::byte* packed, const HostValues& values) {
+  copy_values(values.first, values.stride, packed, values.size, values);
+}
+
+}  // namespace gpuprim
