@@ -43,7 +43,7 @@ class BuiltinFolder final : public Folder {
 };
 
 // Any operator, by a tree over neighbouring pairs. That keeps the order, and a whole level is one evaluation.
-class TreeFolder final : public Folder {
+class TreeFolder : public Folder {
  public:
   TreeFolder(const Program& program, size_t capacity)
       : op_(program, capacity),
@@ -151,19 +151,117 @@ class TreeFolder final : public Folder {
   Buffer nodes_;
 };
 
-}  // namespace
+// Built-in operators on all fields but the last, a flag that starts them afresh.
+class RestartingFolder final : public TreeFolder {
+ public:
+  RestartingFolder(const Program& program, std::span<const FoldLoops* const> loops, size_t capacity)
+      : TreeFolder(program, capacity), values_(loops), flag_(loops.size()), scanned_(program.type(), capacity) {}
 
-Operator::Operator(const Call& call, const gpuprim_operator& op)
-    : program_(call, op.function), built_in_(type().field_count() <= loops_.size()) {
-  require_operand(type());
-  for (uint32_t k = 0; built_in_ && k < type().field_count(); ++k) {
-    loops_[k] = find_fold_loops(op.builtin[k], type()[k].type);
-    built_in_ = loops_[k] != nullptr;
+  Item combine(Item a, Item b) override { return b.words[flag_] != 0 ? b : values_.combine(a, b); }
+
+  Item reduce(const Block& in, size_t count) override {
+    const Places bounds = find_restarts(in, count);
+    const bool restarts = bounds.size() > 1;
+    const size_t first = restarts ? bounds[bounds.size() - 2] : 0;
+    Item total = values_.reduce(in.from(first), count - first);
+    total.words[flag_] = restarts ? 1 : 0;
+    return total;
+  }
+
+  Item scan(const Block& in, size_t count, Item carry, bool exclusive, const Block& out) override {
+    const Places bounds = find_restarts(in, count);
+    const size_t lead = bounds[0];
+    const Item of_lead = lead != 0 ? values_.scan(in, lead, carry, exclusive, out) : Item{};
+    std::fill_n(out[flag_].as<uint8_t>(), lead, carry.words[flag_]);
+    if (lead == count) return of_lead;
+
+    const Block& scanned = scanned_.block();
+    values_.scan_segments(in, bounds, scanned);
+    std::fill_n(scanned[flag_].as<uint8_t>() + lead, count - lead, 1);
+    const size_t shift = exclusive ? 1 : 0;
+    copy_items(out, lead + shift, scanned, lead, count - lead - shift);
+    if (exclusive) (lead != 0 ? combine(carry, of_lead) : carry).write(out, lead);
+    return Item::read(scanned, count - 1);
+  }
+
+ private:
+  // The places that have the flag, and then `count`.
+  Places find_restarts(const Block& in, size_t count) {
+    const size_t found = find_places(in[flag_].as<uint8_t>(), count, 1, bounds_.data());
+    bounds_[found] = static_cast<Place>(count);
+    return {bounds_.data(), found + 1};
+  }
+
+  BuiltinFolder values_;
+  uint32_t flag_;
+  Buffer scanned_;
+  std::array<Place, kBlockItems + 1> bounds_;
+};
+
+uint32_t builtin_of(uint32_t opcode) {
+  switch (opcode) {
+    case GPUPRIM_NODE_ADD:
+      return GPUPRIM_BUILTIN_SUM;
+    case GPUPRIM_NODE_MUL:
+      return GPUPRIM_BUILTIN_PROD;
+    case GPUPRIM_NODE_MIN:
+      return GPUPRIM_BUILTIN_MIN;
+    case GPUPRIM_NODE_MAX:
+      return GPUPRIM_BUILTIN_MAX;
+    case GPUPRIM_NODE_AND:
+      return GPUPRIM_BUILTIN_AND;
+    case GPUPRIM_NODE_OR:
+      return GPUPRIM_BUILTIN_OR;
+    case GPUPRIM_NODE_XOR:
+      return GPUPRIM_BUILTIN_XOR;
+    default:
+      return GPUPRIM_BUILTIN_NONE;
   }
 }
 
+// A scan by key has the operator (b.flag ? b.k : op(a.k, b.k), ..., a.flag | b.flag). Gives the built-in `op` of field
+// k if the program has that form.
+uint32_t restarted_builtin(const Program& program, uint32_t k) {
+  const auto node = [&](uint32_t step) -> const gpuprim_node& { return program.steps()[step].node; };
+  const auto is_operand = [&](uint32_t step, uint32_t opcode, uint32_t field) {
+    return node(step).opcode == opcode && node(step).value == field;
+  };
+  const auto builtin_on = [&](uint32_t step, uint32_t field) -> uint32_t {
+    const gpuprim_node& op = node(step);
+    const bool in_order =
+        is_operand(op.args[0], GPUPRIM_NODE_OPERAND_A, field) && is_operand(op.args[1], GPUPRIM_NODE_OPERAND_B, field);
+    return in_order ? builtin_of(op.opcode) : uint32_t{GPUPRIM_BUILTIN_NONE};
+  };
+  const uint32_t flag = program.type().field_count() - 1;
+  const gpuprim_node& choice = node(program.result(k));
+  const bool restarts =
+      builtin_on(program.result(flag), flag) == GPUPRIM_BUILTIN_OR && choice.opcode == GPUPRIM_NODE_SELECT &&
+      is_operand(choice.args[0], GPUPRIM_NODE_OPERAND_B, flag) && is_operand(choice.args[1], GPUPRIM_NODE_OPERAND_B, k);
+  return restarts ? builtin_on(choice.args[2], k) : uint32_t{GPUPRIM_BUILTIN_NONE};
+}
+
+}  // namespace
+
+Operator::Operator(const Call& call, const gpuprim_operator& op) : program_(call, op.function) {
+  require_operand(type());
+  const auto find_loops = [&](uint32_t fields, const auto& builtin_for) {
+    if (fields > loops_.size()) return false;
+    for (uint32_t k = 0; k < fields; ++k) {
+      loops_[k] = find_fold_loops(builtin_for(k), type()[k].type);
+      if (loops_[k] == nullptr) return false;
+    }
+    return true;
+  };
+  const uint32_t fields = type().field_count();
+  built_in_ = find_loops(fields, [&](uint32_t k) { return op.builtin[k]; });
+  restarts_ =
+      !built_in_ && fields > 1 && find_loops(fields - 1, [&](uint32_t k) { return restarted_builtin(program_, k); });
+}
+
 std::unique_ptr<Folder> Operator::make_folder(size_t capacity) const {
-  if (built_in_) return std::make_unique<BuiltinFolder>(std::span(loops_).first(type().field_count()));
+  const uint32_t fields = type().field_count();
+  if (built_in_) return std::make_unique<BuiltinFolder>(std::span(loops_).first(fields));
+  if (restarts_) return std::make_unique<RestartingFolder>(program_, std::span(loops_).first(fields - 1), capacity);
   return std::make_unique<TreeFolder>(program_, capacity);
 }
 

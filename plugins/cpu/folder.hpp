@@ -1,5 +1,5 @@
 // Applies an associative operator along a block, and along a sequence of blocks. The grouping depends only on the
-// number of items.
+// number of items, and on where an operator restarts.
 #pragma once
 
 #include <memory>
@@ -36,12 +36,15 @@ class Operator {
 
   [[nodiscard]] const Block& type() const { return program_.type(); }
   [[nodiscard]] const Program& program() const { return program_; }
+  // Whether the last field is known to be a flag that makes a fold forget the items before it.
+  [[nodiscard]] bool restarts() const { return restarts_; }
   [[nodiscard]] std::unique_ptr<Folder> make_folder(size_t capacity) const;
 
  private:
   Program program_;
   std::array<const FoldLoops*, GPUPRIM_MAX_FIELDS> loops_{};
-  bool built_in_;
+  bool built_in_ = false;
+  bool restarts_ = false;
 };
 
 // One thread's means of turning a block of folds into results: `init` is applied on the left, and then `finish`.

@@ -49,7 +49,16 @@ class Worker {
     return first;
   }
 
-  Item reduce_chunk(Range chunk) { return reduce_range(in_, *folder_, chunk); }
+  Item reduce_chunk(Range chunk) {
+    if (!plan_->op.restarts()) return reduce_range(in_, *folder_, chunk);
+    // From the end, since nothing before the last restart matters.
+    const uint32_t flag = plan_->op.type().field_count() - 1;
+    const auto total_of = [&](uint64_t block) { return reduce_range(in_, *folder_, chunk.piece(block, kBlockItems)); };
+    uint64_t block = ceil_div(chunk.count, kBlockItems) - 1;
+    Item total = total_of(block);
+    while (block > 0 && total.words[flag] == 0) total = folder_->combine(total_of(--block), total);
+    return total;
+  }
 
   void scan_chunk(Range chunk, const Item& carry) {
     Cascade before(carry);

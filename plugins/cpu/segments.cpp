@@ -44,18 +44,23 @@ bool offsets_decrease(SegmentReader& reader, uint64_t segments) {
 // One thread's means of packing segments into batches.
 class Batcher {
  public:
-  explicit Batcher(const Segments& segments) : reader_(segments), capacity_(block_capacity(segments.call_items())) {}
+  explicit Batcher(const Segments& segments)
+      : reader_(segments), capacity_(block_capacity(segments.call_items())), adjoin_(segments.adjoin()) {}
 
   template <class OnBatch, class OnLong>
   void visit(uint64_t piece, uint64_t pieces, const OnBatch& on_batch, const OnLong& on_long) {
     for_each_block(reader_.piece(piece, pieces), [&](Range block) {
-      const std::span<const Range> ranges = reader_.ranges(block);
-      for (size_t k = 0; k < ranges.size();) {
-        if (ranges[k].count > capacity_) {
-          on_long(block.first + k, ranges[k]);
+      const uint64_t* offsets = adjoin_ ? reader_.offsets(block) : nullptr;
+      const std::span<const Range> ranges = adjoin_ ? std::span<const Range>() : reader_.ranges(block);
+      for (size_t k = 0; k < block.count;) {
+        const uint64_t segment = block.first + k;
+        const Range items = adjoin_ ? Range{offsets[k], offsets[k + 1] - offsets[k]} : ranges[k];
+        if (items.count > capacity_) {
+          on_long(segment, items);
           ++k;
         } else {
-          const Batch batch = pack(block.first + k, ranges.subspan(k));
+          const Batch batch =
+              adjoin_ ? pack_adjoining(segment, {offsets + k, block.count - k + 1}) : pack(segment, ranges.subspan(k));
           on_batch(batch);
           k += batch.segments.count;
         }
@@ -64,6 +69,14 @@ class Batcher {
   }
 
  private:
+  // Takes as many of the segments between `offsets` as fit, and at least one.
+  Batch pack_adjoining(uint64_t segment, std::span<const uint64_t> offsets) {
+    const uint64_t first = offsets[0];
+    const size_t bounds = std::ranges::upper_bound(offsets, first + capacity_) - offsets.begin();
+    for (size_t k = 0; k < bounds; ++k) bounds_[k] = static_cast<Place>(offsets[k] - first);
+    return {{segment, bounds - 1}, {bounds_.data(), bounds}, first, {}};
+  }
+
   // Takes as many of `ranges` as fit, and at least one.
   Batch pack(uint64_t segment, std::span<const Range> ranges) {
     const uint64_t first = ranges[0].first;
@@ -94,6 +107,7 @@ class Batcher {
 
   SegmentReader reader_;
   size_t capacity_;
+  bool adjoin_;
   std::array<Place, kBlockItems + 1> bounds_{};
   std::array<int64_t, kBlockItems> indices_;
 };

@@ -20,6 +20,8 @@ class Segments {
   [[nodiscard]] uint64_t work() const { return work_; }
   // If not 0, no segment is longer.
   [[nodiscard]] uint64_t row_length() const { return row_length_; }
+  // Whether each begins at its offset, which is where the one before it ends.
+  [[nodiscard]] bool adjoin() const { return !begin_.is_present(); }
 
  private:
   friend class SegmentReader;
