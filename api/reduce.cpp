@@ -24,6 +24,10 @@ void exact_sum(gpuprim_stream* stream, const Array& in, const Array& out, const 
   const Arguments arguments(options);
   if (options.segments != nullptr) refuse("`reproducible` cannot be used with `segments`; clear one of them");
   require_single("out", out);
+  require_numbers("in", in);
+  if (!is_scalar(in.type)) {
+    refuse("`reproducible` sums scalars, and `in` has type ", type_name(in.type), "; sum each field by itself");
+  }
   if (!is_float(out.type)) {
     refuse("`reproducible` sums into a float, and `out` has type ", type_name(out.type),
            "; use a float type, or clear it, since integer sums are exact anyway");
@@ -32,7 +36,6 @@ void exact_sum(gpuprim_stream* stream, const Array& in, const Array& out, const 
       expression::find_builtins("op", options.op, fields_of(out.type)) != expression::Builtins{GPUPRIM_BUILTIN_SUM}) {
     refuse("`reproducible` is only for sums, and `op` is not \"sum\"; clear one of them");
   }
-  require_numbers("in", in);
   const FieldTypes types{exact_sum_type(in, out, options.init != nullptr)};
   const Formula items = converted(in.items, types);
   const Formula init = options.init != nullptr ? Scope(arguments).compose_init(options.init, types) : Formula{};

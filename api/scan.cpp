@@ -6,10 +6,13 @@ using namespace gpuprim;
 namespace {
 
 // Whether `out` has the extra item that gets the total.
-bool check_lengths(const Array& in, const Array& out, bool may_have_total) {
-  if (!may_have_total || out.length != in.length + 1) {
+bool check_lengths(const Array& in, const Array& out, bool exclusive, const Segments* segments) {
+  if (!exclusive || out.length != in.length + 1) {
     require_same_length("out", out, "in", in);
     return false;
+  }
+  if (segments != nullptr) {
+    refuse("`out` has length ", out.length, ", but with `segments` there is no total; give it the length of `in`");
   }
   if (out.count) refuse("`out` is a prefix, but the total goes after the last item scanned; take the prefix of `in`");
   return true;
@@ -33,10 +36,11 @@ Operator restarting(const Operator& op) {
 Value flag_firsts(Composer& composer, const Fold& fold, const Segments& runs) {
   Builder& builder = composer.builder();
   const Value before = composer.items_at(runs.keys.items, builder.subtract(builder.index(), builder.i64(1)));
-  const Node differs = builder.invert(composer.apply(runs.same, before, composer.items(runs.keys.items))[0]);
-  const Node is_first = builder.either(differs, builder.equal(builder.index(), builder.i64(0)));
+  Node is_first = builder.invert(composer.apply(runs.same, before, composer.items(runs.keys.items))[0]);
   Value item = composer.items(fold.in);
+  // Item 0 has nothing to forget, so only `init` needs its flag to be right.
   if (fold.init) {
+    is_first = builder.either(is_first, builder.equal(builder.index(), builder.i64(0)));
     item = builder.select(is_first, composer.apply(fold.op.formula(), composer.items(fold.init), item), item);
   }
   item.push_back(is_first);
@@ -76,7 +80,7 @@ gpuprim_status gpuprim_scan(gpuprim_stream* stream, const gpuprim_array* in, gpu
     required("in", in);
     const Segments* segments = opts.segments;
     if (segments != nullptr) check_segments(*segments, *in);
-    const bool total = check_lengths(*in, required("out", out), exclusive && segments == nullptr);
+    const bool total = check_lengths(*in, required("out", out), exclusive, segments);
     Fold fold = make_fold(input("in", in), output("out", out), opts.op, opts.init, arguments);
     if (exclusive && !fold.init) {
       if (!fold.op.is_builtin())

@@ -117,7 +117,10 @@ void Cuts::cut_rows(const Segments& segments, bool keeps_empty_rows) {
     const Node offset = builder.multiply(builder.index(), composer.number(row_length_));
     return items_.count ? builder.min(offset, count_of(composer, items_)) : offset;
   });
-  if (keeps_empty_rows || !items_.count || row_length_ == 0) return;
+  if (keeps_empty_rows) return;
+  // No array bounds the number of empty rows.
+  if (row_length_ == 0) segments_ = {0};
+  if (!items_.count || row_length_ == 0) return;
   // The time then follows the count of a prefix.
   segments_.count = compose([&](Composer& composer, Builder& builder) {
     const Node length = composer.number(row_length_);

@@ -509,7 +509,7 @@ TEST_CASE_FIXTURE(Refusals, "a comparator and a reproducible sum refuse what the
   const Pieces row = in_rows(1, 4);
   refused(gpuprim_reduce(stream, floats, sum, WithReduce({.reproducible = 2})), "`reproducible` is 2");
   refused(gpuprim_reduce(stream, floats, one, WithReduce({.reproducible = 1})), "`out` has type i32");
-  refused(gpuprim_reduce(stream, pairs, sum, WithReduce({.reproducible = 1})), "field");
+  refused(gpuprim_reduce(stream, pairs, sum, WithReduce({.reproducible = 1})), "sums scalars");
   refused(gpuprim_reduce(stream, floats, sum, WithReduce({.op = "max", .reproducible = 1})), "`op` is not");
   refused(gpuprim_reduce(stream, floats, sum, WithReduce({.op = "a + b", .reproducible = 1})), "`op` is not");
   refused(gpuprim_reduce(stream, floats, sum, WithReduce({.segments = row.get(), .reproducible = 1})), "`segments`");
@@ -552,7 +552,7 @@ TEST_CASE_FIXTURE(Refusals, "segments must fit a call's arrays, and are its oper
   refused(gpuprim_reduce(stream, in, out, WithReduce({.segments = rows.get()})), "`segments` has 2 segments");
   refused(gpuprim_argmin(stream, in, one, nullptr, WithArg({.segments = rows.get()})), "`value` has length 1");
   refused(gpuprim_reduce(stream, in, one, WithReduce({.op = "b", .segments = cut.get()})), "a segment may be empty");
-  refused(gpuprim_scan(stream, in, longer, WithScan({.exclusive = 1, .segments = rows.get()})), "`out` has length 5");
+  refused(gpuprim_scan(stream, in, longer, WithScan({.exclusive = 1, .segments = rows.get()})), "there is no total");
   refused(gpuprim_sort(stream, in, out, WithSort({.segments = rows.get(), .array_indices = 2})),
           "`array_indices` is 2");
 }

@@ -71,6 +71,13 @@ TEST_CASE_FIXTURE(OnHost, "bad offsets are reported, and a prefix cuts segments 
   CHECK(sums(in, runs, 2) == "6 19 !");
 }
 
+TEST_CASE_FIXTURE(OnHost, "empty rows take no time where they have no results") {
+  const gpuprim_segments* rows = own(in_rows(INT64_MAX, 0));
+  gpuprim_array* out = blank(2);
+  CHECK(after(gpuprim_scan(stream, of({2, 1}), out, WithScan({.segments = rows})), {out}) == "-9 -9");
+  CHECK(after(gpuprim_sort(stream, of({2, 1}), out, WithSort({.segments = rows})), {out}) == "-9 -9");
+}
+
 TEST_CASE_FIXTURE(OnHost, "every form of the same segments gives the same results") {
   for (const gpuprim_segments* segments : {own(in_rows(2, 3)), own(at_offsets(of({0, 3, 6}))), ranges({0, 3}, {3, 6}),
                                            own(in_runs(of({0, 0, 0, 7, 7, 7})))}) {
@@ -94,6 +101,33 @@ TEST_CASE_FIXTURE(OnHost, "every form of the same segments gives the same result
     CHECK(after(gpuprim_scan(stream, in, in, WithScan({.init = "1", .exclusive = 1, .segments = segments})), {in}) ==
           "1 6 7 1 8 17");
   }
+}
+
+// The CPU plugin has loops of its own for this operator, and a scan by key never shows the flags that they give.
+TEST_CASE_FIXTURE(OnHost, "the operator of a scan by key may be the caller's own, which keeps its flags") {
+  constexpr int32_t length = 70'000;
+  Ints flags(length);
+  for (const int32_t at : {1500, 1501, 2047, 2048, 3072, 33'000, 69'999}) flags[at] = 1;
+  Ints sums{5};
+  Ints seen{0};
+  for (const int32_t flag : flags) {
+    sums.push_back(flag != 0 ? 1 : sums.back() + 1);
+    seen.push_back(seen.back() | flag);
+  }
+  gpuprim_array* in = own(map(of(flags), "(1, x != 0)"));
+  const auto fold = [&](auto function, const auto& options, size_t results) {
+    gpuprim_array* values = blank(results);
+    gpuprim_array* marks = own(allocate(gpu, GPUPRIM_BOOL, results));
+    return after(function(stream, in, own(zip({values, marks})), options), {values, marks});
+  };
+  const char* op = "(b.1 ? b.0 : a.0 + b.0, a.1 || b.1)";
+  const auto from = [&](int32_t first) {
+    return text_of({sums.begin() + first, sums.end()}) + " | " + text_of({seen.begin() + first, seen.end()});
+  };
+  CHECK((fold(gpuprim_scan, WithScan({.op = op, .init = "(5, 0)"}), length) == from(1)));
+  CHECK((fold(gpuprim_scan, WithScan({.op = op, .init = "(5, 0)", .exclusive = 1}), length + 1) == from(0)));
+  const WithReduce each({.op = op, .init = "(5, 0)", .segments = own(at_offsets(of({0, 1400, 1600, 1602, 40'000})))});
+  CHECK(fold(gpuprim_reduce, each, 4) == "1405 99 7 7000 | 0 1 0 1");
 }
 
 TEST_CASE_FIXTURE(OnHost, "a sort leaves the items in no segment untouched, with a comparator too") {
@@ -159,6 +193,16 @@ TEST_CASE_FIXTURE(OnHost, "the offsets of runs are closed where there is room") 
   CHECK(encode(keys, nullptr, 3) == "0 2 3");
   CHECK(encode(first(4, keys), nullptr, 4) == "0 2 3 4");
   CHECK(encode(of({}), nullptr, 2) == "0 -9");
+}
+
+TEST_CASE_FIXTURE(OnHost, "the offsets of runs serve as segments through a prefix of one more than their count") {
+  gpuprim_array* keys = of({4, 4, 2, 4, 4, 4});
+  gpuprim_array* offsets = blank(7);
+  gpuprim_array* count = blank(1);
+  gpuprim_array* sums = blank(6);
+  require_ok(gpuprim_run_length_encode(stream, keys, nullptr, nullptr, count, WithRunLength({.offsets = offsets})));
+  const gpuprim_segments* runs = own(at_offsets(own(prefix(offsets, own(map(count, "x + 1"))))));
+  CHECK(after(gpuprim_reduce(stream, keys, sums, WithReduce({.segments = runs})), {sums}) == "8 2 12 -9 -9 -9");
 }
 
 TEST_CASE_FIXTURE(OnHost, "expand reports negative lengths and a short output, and its count saturates") {
