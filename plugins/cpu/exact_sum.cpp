@@ -11,13 +11,23 @@ simt::FloatFormat format_of(FieldType type) {
   return {8 * field_size(type), static_cast<uint32_t>(fraction_bits(type))};
 }
 
+// The vectors of plain x86-64 cannot shift each lane by its own count.
+#ifdef __x86_64__
+#define GPUPRIM_ALSO_FOR_AVX2 [[gnu::target_clones("avx2", "default")]]
+#else
+#define GPUPRIM_ALSO_FOR_AVX2
+#endif
+
 template <FieldType Type>
 class Accumulator {
  public:
   // An item adds less than 2^53 to a limb, so a block fits between two carries.
-  void add(const Block& items, size_t count) {
+  void add(const Block& block, size_t count) {
     static_assert(kBlockItems <= 1024);
-    for (const Word item : std::span(items[0].as<const Word>(), count)) add_item(item);
+    const std::span items(block[0].as<const Word>(), count);
+    if (!add_if_close(items)) {
+      for (const Word item : items) add_item(item);
+    }
     carry();
   }
 
@@ -40,22 +50,71 @@ class Accumulator {
   // For 2^64 items of the largest exponent.
   static constexpr uint32_t kLimbs = ((infinity_bits(Type) >> kFractionBits) + kFractionBits + 64) / kDigitBits + 1;
 
+  // Significands are summed in pieces that leave this many bits of a 64-bit integer for shifting them, in a whole
+  // block.
+  static constexpr uint32_t kPieceBits = Type == GPUPRIM_F32 ? 24 : 27;
+  static constexpr uint32_t kSpareBits = 53 - kPieceBits;
+
+  // Of the significand's lowest bit, above that of a denormal.
+  static Word position_of(Word magnitude) {
+    const Word exponent = magnitude >> kFractionBits;
+    return exponent - (exponent != 0);
+  }
+
+  // Most blocks have items of similar size, which vectors can sum at one position.
+  GPUPRIM_ALSO_FOR_AVX2 bool add_if_close(std::span<const Word> items) {
+    // Vectors compare 32 bits at most. Zeros wrap around, and so are not the least.
+    constexpr uint32_t kUnseenBits = 8 * sizeof(Word) - 32;
+    uint32_t greatest = 0;
+    uint32_t least = UINT32_MAX;
+    for (const Word item : items) {
+      const Word magnitude = item << 1U >> 1U;
+      greatest = std::max(greatest, static_cast<uint32_t>(magnitude >> kUnseenBits));
+      least = std::min(least, static_cast<uint32_t>((magnitude - 1) >> kUnseenBits));
+    }
+    if (least == UINT32_MAX) return true;
+    const Word base = position_of(Word{least} << kUnseenBits);
+    const Word top = Word{greatest} << kUnseenBits;
+    if (top >= infinity_bits(Type) || position_of(top) - base > kSpareBits) return false;
+
+    simt::i64 low = 0;
+    simt::i64 high = 0;
+    for (const Word item : items) {
+      const Word magnitude = item << 1U >> 1U;
+      const Word position = position_of(magnitude);
+      const Word sign = Word{0} - (item >> (8 * sizeof item - 1));
+      const Word significand = magnitude - (position << kFractionBits);
+      const uint64_t shift = (position - base) % 64;
+      const auto term = [&](Word piece) {
+        return simt::i64{static_cast<std::make_signed_t<Word>>((piece ^ sign) - sign)} << shift;
+      };
+      low += term(significand & low_bits(kPieceBits));
+      if constexpr (Type == GPUPRIM_F64) high += term(significand >> kPieceBits);
+    }
+    add_at(low, base);
+    add_at(high, base + kPieceBits);
+    return true;
+  }
+
+  void add_at(simt::i64 term, uint32_t position) {
+    const uint32_t shift = position % kDigitBits;
+    limbs_[position / kDigitBits] += term << shift & kDigitMask;
+    limbs_[position / kDigitBits + 1] += term >> (kDigitBits - shift);
+  }
+
   void add_item(Word item) {
     const Word magnitude = item << 1U >> 1U;
     if (magnitude >= infinity_bits(Type)) [[unlikely]] {
       specials_ |= simt::specials_of(item, format_of(Type));
       return;
     }
-    const uint32_t position = std::max(static_cast<uint32_t>(magnitude >> kFractionBits), 1U) - 1;
+    const Word position = position_of(magnitude);
     const simt::i64 sign = static_cast<std::make_signed_t<Word>>(item) >> (8 * sizeof item - 1) | 1;
-    const simt::i64 term = sign * static_cast<simt::i64>(magnitude - (Word{position} << kFractionBits));
-    const uint32_t shift = position % kDigitBits;
-    simt::i64* limb = &limbs_[position / kDigitBits];
+    const simt::i64 term = sign * static_cast<simt::i64>(magnitude - (position << kFractionBits));
     if constexpr (Type == GPUPRIM_F32) {
-      limb[0] += term << shift;
+      limbs_[position / kDigitBits] += term << position % kDigitBits;
     } else {
-      limb[0] += term << shift & kDigitMask;
-      limb[1] += term >> (kDigitBits - shift);
+      add_at(term, position);
     }
   }
 

@@ -176,6 +176,13 @@ void check_carries(Trial& trial, const Sum& sum) {
   for (const double sign : {1, -1}) {
     check_sum(trial, {}, numbers(sum.in, std::vector(trial.device.size_cap(), sign * value)), sum.out);
   }
+  trial.note("equal items, and a far smaller one");
+  for (int doublings = 24; doublings < 33; ++doublings) {
+    std::vector values(1024, std::ldexp(value, doublings));
+    values[0] = value;
+    for (size_t i = 1; i < 1024; ++i) values.push_back(-values[i]);
+    check_sum(trial, {}, numbers(sum.in, values), sum.out);
+  }
 }
 
 void check_rounding(Trial& trial, const Sum& sum) {
