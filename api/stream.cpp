@@ -19,7 +19,7 @@ Message homeless_error;
 const char* describe_cause(uint32_t cause) {
   switch (cause) {
     case GPUPRIM_CAUSE_BAD_INDEX:
-      return "an index out of range, and skipped it; check the indices";
+      return "an index, an offset or a length out of range; check the indices, the segments and the lengths";
     case GPUPRIM_CAUSE_OUTPUT_TOO_SMALL:
       return "an output that was too small, and filled it; pass a longer one";
     default:

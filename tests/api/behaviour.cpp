@@ -224,7 +224,7 @@ TEST_CASE_FIXTURE(Machine, "bad device data is reported once, by its own stream,
   CHECK(gpuprim_stream_check(stream) == GPUPRIM_OK);
   mock::finish();
   CHECK(gpuprim_stream_synchronize(nullptr) == GPUPRIM_OK);
-  refused(gpuprim_stream_check(stream), "an index out of range", GPUPRIM_ERROR_DATA);
+  refused(gpuprim_stream_check(stream), "a length out of range", GPUPRIM_ERROR_DATA);
   CHECK(gpuprim_stream_synchronize(stream) == GPUPRIM_OK);
   CHECK(read(out) == "0 7");
 
