@@ -1,5 +1,6 @@
-// Top-k and nth. A plugin selects a small k of narrow items itself, and every other case is composed with a sort.
+// A plugin selects a small k of narrow items itself, and every other case is composed with a sort.
 #include "api/expression/order.hpp"
+#include "api/nth.hpp"
 #include "api/outlet.hpp"
 #include "api/segments.hpp"
 
@@ -15,28 +16,6 @@ constexpr uint64_t longest_short_row = 1024;
 // Up to this many items are sorted sooner than the k-th is found.
 constexpr uint64_t most_sorted_whole = uint64_t{1} << 21U;
 
-// Of a temporary, or of the caller's array.
-Value first_item(Composer& composer, const Formula& items) {
-  return composer.items_at(items, composer.builder().i64(0));
-}
-
-Formula number(uint64_t value) {
-  return compose([&](Composer& composer, Builder&) { return composer.number(value); });
-}
-
-void add_nth(Call& call, const Array& in, const Formula& rank, bool descending, const Destination& value,
-             const Destination& index) {
-  call.add(GPUPRIM_OPERATION_NTH, extent_of(in), [&](Operation& operation) {
-    return gpuprim_nth_operation{.in = operation.input(in.items),
-                                 .rank = operation.function(rank),
-                                 .value = operation.sink(value),
-                                 .index = operation.sink(index),
-                                 .descending = descending};
-  });
-}
-
-Destination destination_of(const Array* array) { return array != nullptr ? Destination(array->items) : Destination(); }
-
 // A result is the item's fields, and its index if that is wanted.
 class TopK {
  public:
@@ -50,11 +29,7 @@ class TopK {
         fields_(in.items.results.size()),
         descending_(options.smallest == 0),
         array_indices_(options.array_indices != 0),
-        numbered_(compose([&](Composer& composer, Builder& builder) {
-          Value item = composer.items(in.items);
-          if (indices != nullptr) item.push_back(builder.cast(builder.index(), static_cast<FieldType>(indices->type)));
-          return item;
-        })) {}
+        numbered_(numbered(in.items)) {}
 
   void add_whole() {
     // With this many, the sort of k after a selection saves too little.
@@ -82,6 +57,10 @@ class TopK {
   }
 
  private:
+  [[nodiscard]] Formula numbered(const Formula& items) const {
+    return indices_ != nullptr ? joined(items, index_as(scalar_type(*indices_))) : items;
+  }
+
   [[nodiscard]] bool is_narrow() const {
     uint32_t bytes = 0;
     for (const FieldType type : in_.items.types()) bytes += field_size(type);
@@ -166,23 +145,19 @@ class TopK {
     const FieldTypes types = in_.items.types();
     const Formula last = call_.temporary(types, 1);
     const Formula last_index = call_.temporary({GPUPRIM_U64}, 1);
-    add_nth(call_, in_, number(k_ - 1), descending_, Destination(last), Destination(last_index));
+    add_nth(call_, in_, count_of(Extent{k_ - 1}), descending_, Destination(last), Destination(last_index));
 
     const Formula way = compose([&](Composer& composer, Builder& builder) {
       const Value item = builder.operand_a(types);
-      const Value limit = first_item(composer, last);
-      const Node limit_index = first_item(composer, last_index)[0];
+      const Value limit = composer.items_at(last, builder.i64(0));
+      const Node limit_index = composer.items_at(last_index, builder.i64(0))[0];
       const Node later = builder.less(limit_index, builder.cast(builder.index(), GPUPRIM_U64));
       const Node worse = builder.either(expression::precedes(builder, limit, item, descending_fields()),
                                         builder.both(expression::equivalent(builder, limit, item), later));
       const Node has_limit = builder.less(limit_index, builder.constant(GPUPRIM_U64, UINT64_MAX));
       return builder.cast(builder.both(has_limit, worse), GPUPRIM_U8);
     });
-    const Formula result = compose([&](Composer&, Builder& builder) {
-      Value item = builder.operand_a(types);
-      if (indices_ != nullptr) item.push_back(builder.cast(builder.index(), static_cast<FieldType>(indices_->type)));
-      return item;
-    });
+    const Formula result = numbered(operand_fields(types, 0, fields_));
     const Formula best = call_.temporary(numbered_.types(), room);
     call_.add(GPUPRIM_OPERATION_COMPACT, extent_of(in_), [&](Operation& operation) {
       return gpuprim_compact_operation{.in = operation.input(in_.items),
@@ -233,16 +208,11 @@ class TopK {
   // Each item's place in the sorted input.
   Formula add_ranks() {
     const FieldType type = narrowest_index_type(in_.length);
-    const Formula index = compose([&](Composer&, Builder& builder) { return builder.cast(builder.index(), type); });
-    const Formula items = compose([&](Composer& composer, Builder&) {
-      Value item = composer.items(in_.items);
-      item.append(composer.items(index));
-      return item;
-    });
+    const Formula index = index_as(type);
     const Formula order = call_.temporary({type}, in_.length);
     Destination out = outputs(nullptr, nullptr);
     out.append(order);
-    add_sort(extent_of(in_), items, out);
+    add_sort(extent_of(in_), joined(in_.items, index), out);
 
     Formula ranks = call_.temporary({type}, in_.length);
     const Formula targets = converted(order, {GPUPRIM_I64});
@@ -293,15 +263,6 @@ Extent room_of(const Operand& out, uint64_t k, const Segments* segments) {
   return {1};
 }
 
-void check_outputs_of(const Array& in, const Operand& values, const Operand& indices) {
-  require_numbers("in", in);
-  if (values.array == nullptr && indices.array == nullptr) {
-    refuse(values.quoted(), " and ", indices.quoted(), " are both null; pass at least one output");
-  }
-  if (values.array != nullptr) require_same_type(values.name, *values.array, "in", in);
-  if (indices.array != nullptr) require_indices(indices.name, *indices.array, in.length);
-}
-
 }  // namespace
 
 gpuprim_status gpuprim_top_k(gpuprim_stream* stream, const gpuprim_array* in, uint64_t k, gpuprim_array* values,
@@ -312,7 +273,7 @@ gpuprim_status gpuprim_top_k(gpuprim_stream* stream, const gpuprim_array* in, ui
     read_flag("array_indices", opts.array_indices);
     const Operand value_operand = output("values", values);
     const Operand index_operand = output("indices", indices);
-    check_outputs_of(required("in", in), value_operand, index_operand);
+    check_ranked_outputs(required("in", in), value_operand, index_operand);
     if (opts.segments != nullptr) check_segments(*opts.segments, *in);
     const Extent room = shorter(room_of(value_operand, k, opts.segments), room_of(index_operand, k, opts.segments));
 
@@ -325,29 +286,6 @@ gpuprim_status gpuprim_top_k(gpuprim_stream* stream, const gpuprim_array* in, ui
     } else {
       top_k.add_whole();
     }
-    call.run();
-  });
-}
-
-gpuprim_status gpuprim_nth(gpuprim_stream* stream, const gpuprim_array* in, uint64_t k, gpuprim_array* value,
-                           gpuprim_array* index, const gpuprim_nth_options* options) {
-  return at_boundary(stream, [&] {
-    const auto opts = read_options(options);
-    const bool descending = read_flag("descending", opts.descending);
-    check_outputs_of(required("in", in), output("value", value), output("index", index));
-    if (value != nullptr) require_single("value", *value);
-    if (index != nullptr) require_single("index", *index);
-    if (opts.rank != nullptr) {
-      require_integers("rank", *opts.rank);
-      require_single("rank", *opts.rank);
-    }
-    const Formula rank = opts.rank == nullptr ? number(k) : compose([&](Composer& composer, Builder& builder) {
-      return builder.cast(first_item(composer, opts.rank->items)[0], GPUPRIM_I64);
-    });
-
-    Call call("nth", stream,
-              {input("in", in), input("rank", opts.rank), output("value", value), output("index", index)});
-    add_nth(call, *in, rank, descending, destination_of(value), destination_of(index));
     call.run();
   });
 }
