@@ -485,6 +485,37 @@ TEST_CASE("with no order among the keys, set operations and searches stay inside
   });
 }
 
+// The inputs are views, whose lengths make a GPU's kernels hold 64-bit offsets. Only a real GPU reads all of them.
+TEST_CASE("set operations and searches take more than 2^32 items") {
+  constexpr uint64_t length = (uint64_t{1} << 32U) + 30'002;  // a multiple of 6
+  for (const Device& device : devices()) {
+    if (device.is_software_gpu() && !settings().full) continue;
+    run_case(device, "set operation beyond 2^32 items", [](Trial& trial) {
+      const uint64_t read = trial.device.is_real_gpu() ? length : 30'000;
+      const Array a = prefix(generate(length, "i / 2").get(), trial.upload(as(GPUPRIM_U64, {read})).get());
+      const Array b = generate(read / 6, "i * 3");
+      const Operand count(trial, "count", View::slice, GPUPRIM_U64, 1);
+      require_ok(gpuprim_set_operation(trial.stream(), GPUPRIM_SET_DIFFERENCE, a.get(), b.get(), nullptr, count.get(),
+                                       nullptr));
+      count.expect(as(GPUPRIM_U64, {read - read / 6}));
+    });
+    run_case(device, "search beyond 2^32 items", [](Trial& trial) {
+      constexpr uint64_t queries = 17'000;
+      // With the shorter count there are enough queries for an index.
+      for (const uint64_t count : {length, uint64_t{140'000}}) {
+        const Array sorted = prefix(generate(length, "i / 2").get(), trial.upload(as(GPUPRIM_U64, {count})).get());
+        const Places keys = places_from(count / 2 - queries + 5, queries);
+        Places bounds;
+        for (const uint64_t key : keys) bounds.push_back(std::min(2 * key + 2, count));
+        const Operand upper(trial, "upper", View::slice, GPUPRIM_U64, queries);
+        const Array probes = trial.upload(as(GPUPRIM_I64, keys));
+        require_ok(gpuprim_upper_bound(trial.stream(), sorted.get(), probes.get(), upper.get(), nullptr));
+        upper.expect(as(GPUPRIM_U64, bounds));
+      }
+    });
+  }
+}
+
 TEST_CASE("merge, the set operations and the searches refuse operands that do not fit") {
   run_case("merge, set operation and search refusals", [](Trial& trial) {
     const Array three = trial.upload(numbers(GPUPRIM_U32, {1, 2, 3}));

@@ -285,6 +285,32 @@ TEST_CASE("nth gives the item of a rank in a stable sort") {
   });
 }
 
+// The input is a view, whose length makes a GPU's kernels hold 64-bit indices. Only a real GPU reads all of it.
+TEST_CASE("top-k and nth take more than 2^32 items") {
+  for (const Device& device : devices()) {
+    if (device.is_software_gpu() && !settings().full) continue;
+    run_case(device, "top k and nth beyond 2^32 items", [](Trial& trial) {
+      constexpr uint64_t length = (uint64_t{1} << 32U) + 30'000;
+      const uint64_t read = trial.device.is_real_gpu() ? length : 50'000;
+      const auto places = [](const std::vector<uint64_t>& values) { return Items::of(GPUPRIM_U64, values); };
+      const Array pairs = generate(length, "u32(i / 2)");
+
+      const Array begins = trial.upload(places({length - 20, length - read}));
+      const Array ends = trial.upload(places({length, length}));
+      const auto ranges = create<SegmentsHandle>(gpuprim_segments_ranges, begins.get(), ends.get());
+      const gpuprim_top_k_options by_range{.size = sizeof by_range, .segments = ranges.get()};
+      const Operand indices(trial, "indices", View::slice, GPUPRIM_U64, 6);
+      require_ok(gpuprim_top_k(trial.stream(), pairs.get(), 3, nullptr, indices.get(), &by_range));
+      indices.expect(places({18, 19, 16, read - 2, read - 1, read - 4}));
+
+      const Array ties = prefix(generate(length, "u8(i == 0)").get(), trial.upload(places({read})).get());
+      const Operand index(trial, "index", View::slice, GPUPRIM_U64, 1);
+      require_ok(gpuprim_nth(trial.stream(), ties.get(), read - 5, nullptr, index.get(), nullptr));
+      index.expect(places({read - 4}));
+    });
+  }
+}
+
 TEST_CASE("top-k and nth refuse outputs that do not fit") {
   run_case("top k and nth refusals", [](Trial& trial) {
     const Operand in(trial, "in", View::allocated, trial.input(GPUPRIM_F32, 12));
