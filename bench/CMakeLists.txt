@@ -12,8 +12,8 @@ if(CMAKE_CUDA_COMPILER_VERSION VERSION_LESS 12.9)
   return()
 endif()
 
-add_executable(gpuprim-bench backend.cpp main.cpp options.cpp trial.cpp gpu.cu reference.cu
-  cases/fold.cpp cases/merge.cpp cases/segments.cpp cases/select.cpp cases/sort.cpp cases/top_k.cpp
+add_executable(gpuprim-bench backend.cpp main.cpp options.cpp report.cpp sweep.cpp trial.cpp gpu.cu reference.cu
+  cases/custom.cpp cases/fold.cpp cases/merge.cpp cases/segments.cpp cases/select.cpp cases/sort.cpp cases/top_k.cpp
   peer/fold.cu peer/merge.cu peer/select.cu peer/sort.cu)
 target_include_directories(gpuprim-bench PRIVATE .)
 target_compile_options(gpuprim-bench PRIVATE $<$<COMPILE_LANGUAGE:CUDA>:--extended-lambda>)

@@ -31,6 +31,14 @@ class CudaBackend final : public Backend {
   void fetch(const Array& /*mirror*/, const Buffer& /*buffer*/) const override {}
 
   double seconds(const std::function<void()>& work) const override { return peer_timer().seconds(work); }
+
+  [[nodiscard]] int count_launches(const Call& call) const override {
+    const std::shared_ptr<void> native = gpu::create_stream();
+    gpuprim_stream* wrapped = nullptr;
+    check(gpuprim_stream_wrap(device(), native.get(), &wrapped));
+    const std::shared_ptr<gpuprim_stream> owner(wrapped, gpuprim_stream_release);
+    return gpu::count_launches(native.get(), [&] { check(call(wrapped)); });
+  }
 };
 
 // Shares nothing with the peer: arrays travel through the host, and gpuprim spoils the cache and keeps the time.
@@ -47,7 +55,7 @@ class SeparateBackend final : public Backend {
   }
 
   [[nodiscard]] Array mirror(const Buffer& buffer) const override {
-    Array array = make_array(gpuprim_array_allocate, device(), buffer.type, buffer.length);
+    Array array = allocate_like(buffer);
     for_each_piece(array, buffer, [&](const Piece& piece) {
       gpu::copy(host_.get(), piece.data, piece.bytes);
       check(gpuprim_copy(stream(), piece.on_host.get(), piece.mirror.get(), nullptr));
@@ -56,7 +64,7 @@ class SeparateBackend final : public Backend {
   }
 
   [[nodiscard]] Array poisoned_mirror(const Buffer& buffer, uint8_t poison) const override {
-    Array array = make_array(gpuprim_array_allocate, device(), buffer.type, buffer.length);
+    Array array = allocate_like(buffer);
     gpuprim_scalar item{buffer.type};
     std::memset(&item.value, poison, gpuprim_type_size(buffer.type));
     const gpuprim_transform_options fill{.size = sizeof fill, .op = "p0", .params = &item, .param_count = 1};
@@ -82,6 +90,10 @@ class SeparateBackend final : public Backend {
     return elapsed;
   }
 
+  [[nodiscard]] int count_launches(const Call& /*call*/) const override {
+    throw BeyondDevice("launches can be counted only on CUDA");
+  }
+
  private:
   using Event = std::shared_ptr<gpuprim_event>;
 
@@ -99,6 +111,12 @@ class SeparateBackend final : public Backend {
     gpuprim_event* event = nullptr;
     check(gpuprim_event_create(device(), &event));
     return {event, gpuprim_event_release};
+  }
+
+  [[nodiscard]] Array allocate_like(const Buffer& buffer) const {
+    const uint64_t skip = reinterpret_cast<uintptr_t>(buffer.data()) % gpu::kAlignment / gpuprim_type_size(buffer.type);
+    const Array whole = make_array(gpuprim_array_allocate, device(), buffer.type, skip + buffer.length);
+    return skip == 0 ? whole : make_array(gpuprim_array_slice, whole.get(), skip, buffer.length);
   }
 
   void for_each_piece(const Array& mirror, const Buffer& buffer, const std::function<void(const Piece&)>& move) const {
@@ -122,7 +140,12 @@ class SeparateBackend final : public Backend {
 }  // namespace
 
 void check(gpuprim_status status) {
-  if (status != GPUPRIM_OK) throw std::runtime_error(gpuprim_last_error());
+  if (status == GPUPRIM_OK) return;
+  const std::string message = gpuprim_last_error();
+  // Anything else that is unsupported is a failure.
+  const bool too_large = status == GPUPRIM_ERROR_UNSUPPORTED && message.find("lacks allocations") != std::string::npos;
+  if (status == GPUPRIM_ERROR_MEMORY || too_large) throw BeyondDevice(message);
+  throw std::runtime_error(message);
 }
 
 std::unique_ptr<Backend> Backend::open(const std::string& name) {

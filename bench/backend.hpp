@@ -14,6 +14,8 @@ namespace bench {
 // Throws gpuprim's message unless `status` is success.
 void check(gpuprim_status status);
 
+using Call = std::function<gpuprim_status(gpuprim_stream*)>;
+
 using Array = std::shared_ptr<gpuprim_array>;
 
 // The array that create(arguments..., &array) makes.
@@ -46,6 +48,9 @@ struct Buffer {
     return static_cast<T*>(data());
   }
   [[nodiscard]] Buffer first(uint64_t count) const { return {type, count, memory}; }
+  [[nodiscard]] Buffer after(uint64_t count) const {
+    return {type, length - count, {memory, as<std::byte>() + count * gpuprim_type_size(type)}};
+  }
 };
 
 class Backend {
@@ -65,7 +70,7 @@ class Backend {
   // False once a fault has left either side's device unusable.
   [[nodiscard]] bool usable() const;
 
-  // An array of the device with the items of `buffer`, which must outlive it.
+  // An array of the device with the items of `buffer`, which must outlive it, and as far off alignment.
   [[nodiscard]] virtual Array mirror(const Buffer& buffer) const = 0;
   // The same for a buffer whose items are to be set to bytes of `poison`.
   [[nodiscard]] virtual Array poisoned_mirror(const Buffer& buffer, uint8_t poison) const = 0;
@@ -73,6 +78,8 @@ class Backend {
   virtual void fetch(const Array& mirror, const Buffer& buffer) const = 0;
   // As gpu::Timer::seconds, for work on `stream`.
   virtual double seconds(const std::function<void()>& work) const = 0;
+  // How many kernels, fills and copies the call queues.
+  [[nodiscard]] virtual int count_launches(const Call& call) const = 0;
 
  protected:
   Backend(gpuprim_device* device, uint32_t peer_ordinal);

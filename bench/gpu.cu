@@ -35,6 +35,50 @@ __device__ uint64_t zipf_rank(uint64_t bits) {
   return static_cast<uint64_t>(fmin(ceil(exp(harmonic - kGamma) - 0.5), kRanks));
 }
 
+__device__ uint64_t rising(uint64_t i, uint64_t length) {
+  const uint64_t gap = (uint64_t{1} << 32) / length;
+  return i * gap + hash(i) % gap;
+}
+
+__device__ uint64_t and_of(uint64_t words, uint64_t i) {
+  uint64_t bits = UINT64_MAX;
+  for (uint64_t k = 0; k < words; ++k) bits &= hash(words * i + k);
+  return bits;
+}
+
+__device__ uint64_t timestamp(uint64_t i, uint64_t length, uint64_t item_bytes) {
+  constexpr uint64_t kSecond = 1000000000;
+  constexpr uint64_t kMinute = 60 * kSecond;
+  constexpr uint64_t kSpan = 30 * 24 * 60 * kMinute;
+  const uint64_t nanoseconds = 1700000000 * kSecond + i * (kSpan / length) + hash(i) % kMinute;
+  return item_bytes == 8 ? nanoseconds : nanoseconds / kSecond;
+}
+
+// The clusters' centres lie in the middle of the cube, further from its faces than any point is from its centre.
+__device__ uint64_t morton_code(uint64_t i, uint64_t item_bytes) {
+  const uint64_t axis_bits = 8 * item_bytes / 3;
+  const uint64_t cluster = hash(4 * i + 3) % 64;
+  uint64_t code = 0;
+  for (uint64_t axis = 0; axis < 3; ++axis) {
+    const double centre = 0.1 + 0.8 * static_cast<double>(hash(3 * cluster + axis) >> 11) * 0x1p-53;
+    const double place = centre + 0.01 * normal<float>(hash(4 * i + axis));
+    const auto cell = static_cast<uint64_t>(place * static_cast<double>(uint64_t{1} << axis_bits));
+    for (uint64_t bit = 0; bit < axis_bits; ++bit) code |= (cell >> bit & 1) << (3 * bit + axis);
+  }
+  return code;
+}
+
+__device__ uint32_t zero_nan_or_normal(uint64_t i) {
+  constexpr uint32_t kInfinity = 0x7F800000;
+  const auto bits = static_cast<uint32_t>(hash(i));
+  const uint32_t sign = bits & 0x80000000;
+  const uint64_t kind = hash(~i) % 256;
+  if (kind < 32) return sign;
+  if (kind < 64) return bits | kInfinity | 1;
+  if (kind == 64) return sign | kInfinity;
+  return __float_as_uint(normal<float>(hash(i)));
+}
+
 __device__ uint64_t draw(Distribution distribution, uint64_t i, uint64_t length, uint64_t item_bytes) {
   switch (distribution) {
     case Distribution::kUniform:
@@ -53,18 +97,34 @@ __device__ uint64_t draw(Distribution distribution, uint64_t i, uint64_t length,
       return hash(i) & 0xFFFFFF;
     case Distribution::kEqual:
       return hash(0);
-    case Distribution::kSorted: {
-      const uint64_t gap = (uint64_t{1} << 32) / length;
-      return i * gap + hash(i) % gap;
-    }
+    case Distribution::kSorted:
+      return rising(i, length);
     case Distribution::kZipf:
       return zipf_rank(hash(i));
     case Distribution::kZipfHashed:
       return hash(zipf_rank(hash(i)));
     case Distribution::kAnd3:
-      return hash(3 * i) & hash(3 * i + 1) & hash(3 * i + 2);
+      return and_of(3, i);
     case Distribution::kDistinct1000:
       return hash(hash(i) % 1000);
+    case Distribution::kDistinct2:
+      return hash(hash(i) % 2);
+    case Distribution::kReversed:
+      return rising(length - 1 - i, length);
+    case Distribution::kNearlySorted:
+      return hash(~i) % 100 == 0 ? hash(i) : rising(i, length);
+    case Distribution::kAnd2:
+      return and_of(2, i);
+    case Distribution::kAnd4:
+      return and_of(4, i);
+    case Distribution::kAnd5:
+      return and_of(5, i);
+    case Distribution::kTimestamps:
+      return timestamp(i, length, item_bytes);
+    case Distribution::kMorton:
+      return morton_code(i, item_bytes);
+    case Distribution::kZerosAndNans:
+      return zero_nan_or_normal(i);
   }
   return 0;
 }
@@ -117,6 +177,8 @@ struct Spoil {
   }
 };
 
+__global__ void nothing_kernel() {}
+
 std::shared_ptr<void> create_event() {
   cudaEvent_t event = nullptr;
   check(cudaEventCreate(&event), "cudaEventCreate");
@@ -129,7 +191,9 @@ void check(int error, const char* what) {
   if (error == cudaSuccess) return;
   // Otherwise the next case would be blamed for it too.
   cudaGetLastError();
-  throw std::runtime_error(std::string(what) + ": " + cudaGetErrorString(static_cast<cudaError_t>(error)));
+  const std::string message = std::string(what) + ": " + cudaGetErrorString(static_cast<cudaError_t>(error));
+  if (error == cudaErrorMemoryAllocation) throw BeyondDevice(message);
+  throw std::runtime_error(message);
 }
 
 std::string select(uint32_t ordinal) {
@@ -168,6 +232,36 @@ Differences compare_bits(const void* a, const void* b, uint64_t item_bytes, uint
 
 Differences compare_floats(const float* a, const float* b, uint64_t length, float tolerance) {
   return count_differences(length, Close{a, b, tolerance});
+}
+
+std::shared_ptr<void> create_stream() {
+  cudaStream_t stream = nullptr;
+  check(cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking), "cudaStreamCreateWithFlags");
+  return {stream, [](cudaStream_t created) { cudaStreamDestroy(created); }};
+}
+
+int count_launches(void* stream, const std::function<void()>& work) {
+  const auto captured = static_cast<cudaStream_t>(stream);
+  cudaGraph_t graph = nullptr;
+  check(cudaStreamBeginCapture(captured, cudaStreamCaptureModeRelaxed), "cudaStreamBeginCapture");
+  try {
+    work();
+  } catch (...) {
+    if (cudaStreamEndCapture(captured, &graph) == cudaSuccess) cudaGraphDestroy(graph);
+    cudaGetLastError();
+    throw;
+  }
+  check(cudaStreamEndCapture(captured, &graph), "cudaStreamEndCapture");
+  size_t nodes = 0;
+  const cudaError_t counted = cudaGraphGetNodes(graph, nullptr, &nodes);
+  cudaGraphDestroy(graph);
+  check(counted, "cudaGraphGetNodes");
+  return static_cast<int>(nodes);
+}
+
+void launch_nothing() {
+  nothing_kernel<<<1, 1>>>();
+  check(cudaGetLastError(), "launching a kernel");
 }
 
 Timer::Timer() : spoil_(allocate(kSpoilBytes)), start_(create_event()), stop_(create_event()) {

@@ -5,7 +5,17 @@
 #include <cstdint>
 #include <functional>
 #include <memory>
+#include <stdexcept>
 #include <string>
+
+namespace bench {
+
+// The work needs what the device lacks, such as more memory or a larger allocation.
+struct BeyondDevice : std::runtime_error {
+  using std::runtime_error::runtime_error;
+};
+
+}  // namespace bench
 
 namespace bench::gpu {
 
@@ -21,7 +31,9 @@ void synchronize();
 bool usable();
 
 using Memory = std::shared_ptr<void>;
+// Starts at a multiple of kAlignment.
 Memory allocate(uint64_t bytes);
+constexpr uint64_t kAlignment = 256;
 
 // Between any two of host and device memory. Returns once host memory has been read or written.
 void copy(void* to, const void* from, uint64_t bytes);
@@ -53,6 +65,15 @@ enum class Distribution {
   kZipfHashed,    // a hash of that rank
   kAnd3,          // the AND of three uniform words
   kDistinct1000,  // one of 1,000 uniform words
+  kDistinct2,     // one of two uniform words
+  kReversed,      // kSorted, backwards
+  kNearlySorted,  // kSorted, with one item in 100 uniform
+  kAnd2,          // the AND of two uniform words
+  kAnd4,          // of four
+  kAnd5,          // of five
+  kTimestamps,    // u32 seconds or u64 nanoseconds, rising through 30 days, each late by up to a minute
+  kMorton,        // u32 or u64 codes of points in 64 normal clusters in a cube
+  kZerosAndNans,  // normal f32, with an eighth each of zeros and of NaNs, of either sign, and some infinities
 };
 
 // Items of 1, 2, 4 or 8 bytes. Item i is a function of i ^ salt alone.
@@ -65,6 +86,13 @@ struct Differences {
 
 Differences compare_bits(const void* a, const void* b, uint64_t item_bytes, uint64_t length);
 Differences compare_floats(const float* a, const float* b, uint64_t length, float tolerance);
+
+// A stream that, unlike the default one, can be captured.
+std::shared_ptr<void> create_stream();
+// How many kernels, fills and copies `work` queues on such a stream. They are not run.
+int count_launches(void* stream, const std::function<void()>& work);
+// Queues a kernel that does nothing.
+void launch_nothing();
 
 // Before each timed run, a buffer several times the size of the L2 cache is read several times. That empties the
 // cache, and keeps the device busy until the host has queued all the work, so that none of the host's time is counted.

@@ -1,4 +1,4 @@
-// gpuprim-bench: runs the chosen cases on the chosen backends, and reports their times.
+// gpuprim-bench: runs the chosen cases, or points of the sweep, on the chosen backends, and reports their times.
 #include <unistd.h>
 
 #include <cerrno>
@@ -7,72 +7,41 @@
 #include <optional>
 
 #include "options.hpp"
+#include "report.hpp"
 
 namespace bench {
 namespace {
 
-constexpr int kNameWidth = 30;
-
-class Csv {
- public:
-  Csv(const std::string& path, bool append) : path_(path), file_(std::fopen(path.c_str(), append ? "ae" : "we")) {
-    if (!file_) fail();
-    if (!append) std::fputs("case,backend,device,ours_us,peer_us\n", file_.get());
-    flush();
-  }
-
-  void add(const Case& one, const gpuprim_device_info& device, const Times& times) {
-    std::fprintf(file_.get(), "%s,%s,%s,%.2f,%.2f\n", one.name, device.backend, escaped(device.name).c_str(),
-                 times.ours_us, times.peer_us);
-    flush();
-  }
-
- private:
-  struct Close {
-    void operator()(std::FILE* file) const { std::fclose(file); }
-  };
-
-  static std::string escaped(const std::string& text) {
-    if (text.find_first_of(",\"\n") == std::string::npos) return text;
-    std::string quoted = "\"";
-    for (const char letter : text) quoted.append(letter == '"' ? 2 : 1, letter);
-    return quoted + '"';
-  }
-
-  // After each row, so that a crash in a later case loses nothing.
-  void flush() const {
-    if (std::fflush(file_.get()) != 0) fail();
-  }
-
-  [[noreturn]] void fail() const { throw std::runtime_error("cannot write " + path_ + ": " + std::strerror(errno)); }
-
-  std::string path_;
-  std::unique_ptr<std::FILE, Close> file_;
-};
-
-void list_cases(const Options& options) {
-  for (const Case* one : options.cases) {
-    std::printf("%-*s %9llu items: %s\n", kNameWidth, one->name, static_cast<unsigned long long>(one->data.length),
-                one->summary);
+void list_points(const Options& options) {
+  const int width = name_width(options.points);
+  for (const Point& point : options.points) {
+    std::printf("%-*s %10llu items: %s\n", width, point.name.c_str(),
+                static_cast<unsigned long long>(point.data.length), point.summary);
   }
 }
 
-// Prints the case's row, which for a failure gives the reason.
-std::optional<Times> run_case(const Case& one, const Backend& backend, int runs) {
-  std::printf("%-*s ", kNameWidth, one.name);
-  std::fflush(stdout);
+Times measure(const Point& point, const Backend& backend, int runs) {
+  // What the pool kept from the last point might leave no room for this one.
+  check(gpuprim_device_trim(backend.device()));
+  Trial trial(backend, point.skip);
+  point.set_up(trial, point.data);
+  if (point.against == Against::kLaunches) return trial.measure_against_launches(runs);
+  return point.against == Against::kCubOnHost ? trial.measure_on_host(runs) : trial.measure(runs);
+}
+
+// Gives whether the point was timed.
+bool run_point(const Point& point, const Backend& backend, const Options& options, Report& report) {
+  report.begin(point);
+  std::optional<Times> times;
   try {
-    // What the pool kept from the last case might leave no room for this one.
-    check(gpuprim_device_trim(backend.device()));
-    Trial trial(backend);
-    one.set_up(trial, one.data);
-    const Times times = trial.measure(runs);
-    std::printf("%12.1f %12.1f %8.2fx\n", times.ours_us, times.peer_us, times.peer_us / times.ours_us);
-    return times;
+    times = measure(point, backend, options.runs);
+  } catch (const BeyondDevice& error) {
+    report.add_untimed(point, options.sweep ? Verdict::kLeftOut : Verdict::kFailed, error.what());
   } catch (const std::exception& error) {
-    std::printf("FAILED: %s\n", error.what());
-    return std::nullopt;
+    report.add_untimed(point, Verdict::kFailed, error.what());
   }
+  if (times) report.add_times(point, *times);
+  return times.has_value();
 }
 
 // Only a new process can use a GPU again after a fault.
@@ -88,44 +57,41 @@ std::optional<Times> run_case(const Case& one, const Backend& backend, int runs)
   throw std::runtime_error(std::string("cannot start again after a fault of the device: ") + std::strerror(errno));
 }
 
-// Gives whether every case passed. `done` cases belong to earlier backends.
-bool run_backend(const Backend& backend, const Options& options, int done, std::optional<Csv>& csv) {
-  std::printf("gpuprim %s with %s on %s, against %s on %s\n", gpuprim_version(), backend.info().backend,
-              backend.info().name, peer::version().c_str(), backend.peer_device().c_str());
-  std::printf("%-*s %12s %12s %9s\n", kNameWidth, "case", "ours (us)", "peer (us)", "speed-up");
-  bool passed = true;
-  for (const Case* one : options.cases) {
+// `done` points belong to earlier backends.
+void run_backend(const Backend& backend, const Options& options, int done, Report& report) {
+  report.begin(backend);
+  for (const Point& point : options.points) {
     if (++done <= options.resume) continue;
-    const std::optional<Times> times = run_case(*one, backend, options.runs);
-    if (times && csv) csv->add(*one, backend.info(), *times);
-    if (!times && !backend.usable()) resume_in_new_process(options, done);
-    passed = passed && times;
+    if (run_point(point, backend, options, report) || backend.usable()) continue;
+    // The next process learns of these points only from the file.
+    if (options.csv.empty()) report.summarize();
+    resume_in_new_process(options, done);
   }
   check(gpuprim_device_trim(backend.device()));
-  return passed;
 }
 
-void run_cases(const Options& options) {
+void run_points(const Options& options) {
   // Find what is missing before any time is spent, and before an older file of results is overwritten.
   gpu::select(0);
   for (const std::string& name : options.backends) {
     gpuprim_device* device = nullptr;
     check(gpuprim_device_find(name.c_str(), &device));
   }
-  std::optional<Csv> csv;
-  if (!options.csv.empty()) csv.emplace(options.csv, options.resume > 0);
+  Report report(options);
 
   if (options.runs < kMethodRuns) {
     std::printf("These times are only for profiling: the method takes the median of at least %d runs.\n", kMethodRuns);
   }
-  bool passed = options.resume == 0;
   int done = 0;
   for (const std::string& name : options.backends) {
-    const int end = done + static_cast<int>(options.cases.size());
-    if (end > options.resume) passed = run_backend(*Backend::open(name), options, done, csv) && passed;
+    const int end = done + static_cast<int>(options.points.size());
+    if (end > options.resume) run_backend(*Backend::open(name), options, done, report);
     done = end;
   }
-  if (!passed) throw std::runtime_error("not every case passed; see the rows marked FAILED");
+  report.summarize();
+  if (options.resume > 0 || report.has_failure()) {
+    throw std::runtime_error("not every case passed; see the rows marked FAILED");
+  }
 }
 
 }  // namespace
@@ -137,9 +103,9 @@ int main(int argc, char** argv) {
     if (options.help) {
       std::fputs(bench::kUsage, stdout);
     } else if (options.list) {
-      bench::list_cases(options);
+      bench::list_points(options);
     } else {
-      bench::run_cases(options);
+      bench::run_points(options);
     }
     return 0;
   } catch (const std::exception& error) {

@@ -16,12 +16,18 @@ the default is all of them.
   --csv FILE             also write the times to FILE
   --runs N               timed runs of each side (default: 9; fewer are only for profiling)
   --resume N             go on with a run whose case N failed: skip the first N, and add to FILE
+  --sweep                run the points of the sweep in place of the cases
   --list                 name the cases, and run nothing
   -h, --help             show this text
 
 Each result is checked before it is timed. A time is the median of the runs, by the device's timer, after a warm-up and
 with the L2 cache emptied before each run. --list says where the peer is not CUB doing the same work. A case that fails
 is reported, the others still run, and the exit status is 1.
+
+The sweep varies size, type, alignment and data, one at a time, from 2^26 uniform u32. A point is named
+PRIMITIVE/TYPE/ITEMS/DATA, with /unaligned, /host or /launches after it where that applies, and is chosen as a case is:
+'sort/*', '*/zipf'. A point that the device has no room for is left out. The output ends with the points that are left
+out, that failed, and that are under their floors, which --list gives. Only failures make the exit status 1.
 )";
 
 namespace {
@@ -46,30 +52,32 @@ int parse_number(const std::string& option, std::string_view text) {
   return number;
 }
 
-std::vector<const Case*> all_cases() {
-  std::vector<const Case*> all;
+std::vector<Point> all_cases() {
+  std::vector<Point> all;
   for (const auto family :
        {fold_cases(), sort_cases(), select_cases(), segment_cases(), top_k_cases(), merge_cases()}) {
-    for (const Case& one : family) all.push_back(&one);
+    for (const Case& one : family) all.push_back({one.name, one.summary, one.set_up, one.data});
   }
   return all;
 }
 
 // In the tables' order, and each once.
-std::vector<const Case*> choose_cases(const std::vector<const char*>& patterns) {
-  const auto matches = [](const char* pattern, const Case* one) { return fnmatch(pattern, one->name, 0) == 0; };
-  const std::vector<const Case*> all = all_cases();
+std::vector<Point> choose_points(bool sweep, const std::vector<const char*>& patterns) {
+  const auto matches = [](const char* pattern, const Point& point) {
+    return fnmatch(pattern, point.name.c_str(), 0) == 0;
+  };
+  std::vector<Point> points = sweep ? sweep_points() : all_cases();
   for (const char* pattern : patterns) {
-    if (std::none_of(all.begin(), all.end(), [&](const Case* one) { return matches(pattern, one); })) {
-      throw UsageError("no case matches '" + std::string(pattern) + "'; --list names them");
+    if (std::none_of(points.begin(), points.end(), [&](const Point& point) { return matches(pattern, point); })) {
+      throw UsageError(sweep ? "no point matches '" + std::string(pattern) + "'; --sweep --list names them"
+                             : "no case matches '" + std::string(pattern) + "'; --list names them");
     }
   }
-  std::vector<const Case*> chosen;
-  for (const Case* one : all) {
-    const auto names_it = [&](const char* pattern) { return matches(pattern, one); };
-    if (patterns.empty() || std::any_of(patterns.begin(), patterns.end(), names_it)) chosen.push_back(one);
-  }
-  return chosen;
+  std::erase_if(points, [&](const Point& point) {
+    const auto names_it = [&](const char* pattern) { return matches(pattern, point); };
+    return !patterns.empty() && std::none_of(patterns.begin(), patterns.end(), names_it);
+  });
+  return points;
 }
 
 }  // namespace
@@ -92,6 +100,8 @@ Options parse_options(std::span<char* const> arguments) {
       options.runs = parse_number(word, value());
     } else if (word == "--resume") {
       options.resume = parse_number(word, value());
+    } else if (word == "--sweep") {
+      options.sweep = true;
     } else if (word == "--list") {
       options.list = true;
     } else if (word == "--help" || word == "-h") {
@@ -102,7 +112,7 @@ Options parse_options(std::span<char* const> arguments) {
       patterns.push_back(arguments[k]);
     }
   }
-  options.cases = choose_cases(patterns);
+  options.points = choose_points(options.sweep, patterns);
   return options;
 }
 

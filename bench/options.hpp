@@ -19,11 +19,12 @@ struct UsageError : std::runtime_error {
 
 struct Options {
   std::span<char* const> arguments;
-  std::vector<const Case*> cases;
+  std::vector<Point> points;  // the chosen cases, or points of the sweep
   std::vector<std::string> backends{"cuda"};
   std::string csv;
   int runs = kMethodRuns;
-  int resume = 0;  // how many cases, counted across the backends, an earlier process has run
+  int resume = 0;  // how many points, counted across the backends, an earlier process has run
+  bool sweep = false;
   bool list = false;
   bool help = false;
 };

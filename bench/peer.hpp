@@ -35,9 +35,12 @@ inline void check(int error) { gpu::check(error, "CUB"); }
 
 std::string version();
 
-void sum(Scratch& scratch, const float* in, float* out, int length);
+// The templates are for unsigned integers; `sum` and the sorts for float too.
+template <class T>
+void sum(Scratch& scratch, const T* in, T* out, int length);
 void argmax(Scratch& scratch, const float* in, float* value, int64_t* index, int length);
-void exclusive_sum(Scratch& scratch, const uint32_t* in, uint32_t* out, int length);
+template <class T>
+void exclusive_sum(Scratch& scratch, const T* in, T* out, int length);
 void inclusive_sum(Scratch& scratch, const float* in, float* out, int length);
 void subtract_left(Scratch& scratch, const uint32_t* in, uint32_t* out, int length);
 void subtract_left_in_place(Scratch& scratch, uint32_t* items, int length);
@@ -46,16 +49,17 @@ void byte_histogram(Scratch& scratch, const uint8_t* in, uint32_t* counts, int l
 // Even bins over [-limit, limit).
 void histogram(Scratch& scratch, const float* in, uint32_t* counts, int bins, float limit, int length);
 
-// For uint32_t, uint64_t and float.
 template <class Key>
 void sort_keys(Scratch& scratch, const Key* keys, Key* sorted_keys, int length);
-void sort_pairs(Scratch& scratch, const uint32_t* keys, uint32_t* sorted_keys, const uint32_t* values,
-                uint32_t* sorted_values, int length);
+template <class Key>
+void sort_pairs(Scratch& scratch, const Key* keys, Key* sorted_keys, const uint32_t* values, uint32_t* sorted_values,
+                int length);
 void sort_segments(Scratch& scratch, const uint32_t* keys, uint32_t* sorted_keys, int length, const int* offsets,
                    int segment_count);
 
 // The items whose lowest bit is `parity`.
-void select(Scratch& scratch, const uint32_t* in, uint32_t parity, uint32_t* out, int* count, int length);
+template <class T>
+void select(Scratch& scratch, const T* in, uint32_t parity, T* out, int* count, int length);
 // The odd items, and then the even ones backwards.
 void partition(Scratch& scratch, const uint32_t* in, uint32_t* out, int* count, int length);
 void unique(Scratch& scratch, const uint32_t* keys, uint32_t* unique_keys, int* count, int length);

@@ -34,12 +34,39 @@ __device__ uint64_t segment_begin(const Offsets& segments, uint64_t i) {
   return segments.offsets[segment_of(segments, i)];
 }
 
-// A key that is smaller for a larger item.
-__device__ uint32_t descending_key(gpuprim_type type, uint64_t bits) {
+// An integer that is larger for a larger item, and the same for both zeros and for all NaNs.
+__device__ uint64_t ordered_key(gpuprim_type type, uint64_t bits) {
   constexpr uint32_t kSign = 0x80000000;
+  constexpr uint32_t kInfinity = 0x7F800000;
+  if (type != GPUPRIM_F32 && type != GPUPRIM_BF16) return bits;
   const auto word = static_cast<uint32_t>(type == GPUPRIM_BF16 ? bits << 16 : bits);
-  if (type == GPUPRIM_U32) return ~word;
-  return word > kSign ? word : ~(word | kSign);  // -0 goes with +0
+  if ((word & ~kSign) > kInfinity) return UINT32_MAX;
+  return word > kSign ? ~word : word | kSign;
+}
+
+// The items' places in each row's stable sort. It sorts them by each word of the key, low one first, and then by row.
+Temporary<uint32_t> stable_order(Rows rows, bool descending) {
+  const uint64_t length = rows.row_count * rows.row_length;
+  const uint64_t item_bytes = gpuprim_type_size(rows.type);
+  const int key_words = item_bytes == 8 ? 2 : 1;
+  const int passes = key_words + (rows.row_count > 1 ? 1 : 0);
+  const Temporary<uint32_t> result(length);
+  const Temporary<uint32_t> words(3 * length);
+  uint32_t* order = result.get();
+  uint32_t* places = words.get();
+  uint32_t* keys = places + length;
+  uint32_t* sorted_keys = keys + length;
+  for (int pass = 0; pass < passes; ++pass) {
+    for_each(length, [=] __device__(uint64_t i) {
+      const uint64_t place = pass == 0 ? i : order[i];
+      const uint64_t key = ordered_key(rows.type, gpu::load_bits(rows.items, item_bytes, place));
+      places[i] = static_cast<uint32_t>(place);
+      keys[i] =
+          static_cast<uint32_t>(pass < key_words ? (descending ? ~key : key) >> 32 * pass : place / rows.row_length);
+    });
+    peer::run(peer::sort_pairs<uint32_t>, keys, sorted_keys, places, order, static_cast<int>(length));
+  }
+  return result;
 }
 
 }  // namespace
@@ -100,7 +127,7 @@ void segment_argmax(const uint32_t* in, Offsets segments, uint32_t* values, int3
 void segment_exclusive_sums(const uint32_t* in, Offsets segments, uint32_t* out) {
   const Temporary<uint32_t> unsegmented(segments.length);
   uint32_t* sums = unsegmented.get();
-  peer::run(peer::exclusive_sum, in, sums, segments.length);
+  peer::run(peer::exclusive_sum<uint32_t>, in, sums, segments.length);
   for_each(segments.length, [=] __device__(uint64_t i) { out[i] = sums[i] - sums[segment_begin(segments, i)]; });
   gpu::synchronize();
 }
@@ -110,26 +137,25 @@ void segment_differences(const uint32_t* in, Offsets segments, uint32_t* out) {
            [=] __device__(uint64_t i) { out[i] = i == segment_begin(segments, i) ? in[i] : in[i] - in[i - 1]; });
 }
 
-// Two stable sorts of all the items' places: by item, then by row.
 void ranked(Rows rows, uint64_t first, uint64_t count, void* values, uint32_t* indices) {
-  const uint64_t length = rows.row_count * rows.row_length;
   const uint64_t item_bytes = gpuprim_type_size(rows.type);
-  const Temporary<uint32_t> words(4 * length);
-  uint32_t* keys = words.get();
-  uint32_t* sorted_keys = keys + length;
-  uint32_t* places = keys + 2 * length;
-  uint32_t* by_item = keys + 3 * length;
-  for_each(length, [=] __device__(uint64_t i) {
-    keys[i] = descending_key(rows.type, gpu::load_bits(rows.items, item_bytes, i));
-    places[i] = static_cast<uint32_t>(i);
-  });
-  peer::run(peer::sort_pairs, keys, sorted_keys, places, by_item, static_cast<int>(length));
-  for_each(length, [=] __device__(uint64_t i) { keys[i] = static_cast<uint32_t>(by_item[i] / rows.row_length); });
-  peer::run(peer::sort_pairs, keys, sorted_keys, by_item, places, static_cast<int>(length));
+  const Temporary<uint32_t> order = stable_order(rows, true);
+  const uint32_t* places = order.get();
   for_each(rows.row_count * count, [=] __device__(uint64_t i) {
     const uint32_t place = places[i / count * rows.row_length + first + i % count];
     gpu::store_bits(values, item_bytes, i, gpu::load_bits(rows.items, item_bytes, place));
     indices[i] = static_cast<uint32_t>(place % rows.row_length);
+  });
+  gpu::synchronize();
+}
+
+void sort_floats(const float* keys, float* sorted_keys, const uint32_t* values, uint32_t* sorted_values,
+                 uint64_t length) {
+  const Temporary<uint32_t> order = stable_order({keys, GPUPRIM_F32, 1, length}, false);
+  const uint32_t* places = order.get();
+  for_each(length, [=] __device__(uint64_t i) {
+    gpu::store_bits(sorted_keys, sizeof(float), i, gpu::load_bits(keys, sizeof(float), places[i]));
+    if (values != nullptr) sorted_values[i] = values[places[i]];
   });
   gpu::synchronize();
 }

@@ -26,7 +26,7 @@ void segment_argmax(const uint32_t* in, Offsets segments, uint32_t* values, int3
 void segment_exclusive_sums(const uint32_t* in, Offsets segments, uint32_t* out);
 void segment_differences(const uint32_t* in, Offsets segments, uint32_t* out);
 
-// Of u32, or of f32 or bf16 without NaNs.
+// Of unsigned integers, f32 or bf16.
 struct Rows {
   const void* items;
   gpuprim_type type;
@@ -36,5 +36,9 @@ struct Rows {
 
 // Items [first, first + count) of each row's stable sort, largest first, and their places in the row.
 void ranked(Rows rows, uint64_t first, uint64_t count, void* values, uint32_t* indices);
+
+// The stable sort of f32 keys, and of their values unless those are null. CUB's would order the NaNs by their bits.
+void sort_floats(const float* keys, float* sorted_keys, const uint32_t* values, uint32_t* sorted_values,
+                 uint64_t length);
 
 }  // namespace bench::reference

@@ -19,13 +19,25 @@ std::string describe_item(const Buffer& buffer, uint64_t index) {
   return buffer.type == GPUPRIM_F32 ? std::to_string(item.value.f32) : std::to_string(item.value.u64);
 }
 
-}  // namespace
-
-Buffer generate(gpuprim_type type, const Data& data) {
-  Buffer buffer{type, data.length};
-  gpu::generate(buffer.data(), gpuprim_type_size(type), data.length, data.distribution, data.salt);
+Buffer filled(Buffer buffer, const Data& data) {
+  gpu::generate(buffer.data(), gpuprim_type_size(buffer.type), data.length, data.distribution, data.salt);
   return buffer;
 }
+
+double seconds_since(std::chrono::steady_clock::time_point start) {
+  return std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
+}
+
+double median(std::vector<double> values) {
+  std::sort(values.begin(), values.end());
+  return (values[(values.size() - 1) / 2] + values[values.size() / 2]) / 2;
+}
+
+}  // namespace
+
+Buffer generate(gpuprim_type type, const Data& data) { return filled({type, data.length}, data); }
+
+Operand Trial::input(gpuprim_type type, const Data& data) { return input(filled(allocate(type, data.length), data)); }
 
 Operand Trial::input(const Buffer& buffer) {
   inputs_.push_back(buffer);
@@ -58,7 +70,8 @@ void Trial::limit(const Operand& output, const int* count) {
 }
 
 Array Trial::spare(gpuprim_type type, uint64_t length) const {
-  return make_array(gpuprim_array_allocate, backend_->device(), type, length);
+  const Array whole = make_array(gpuprim_array_allocate, backend_->device(), type, skip_ + length);
+  return skip_ == 0 ? whole : make_array(gpuprim_array_slice, whole.get(), skip_, length);
 }
 
 Operand Trial::host_input(gpuprim_type type, const Data& data) {
@@ -79,6 +92,25 @@ Operand Trial::host_output(const char* name, gpuprim_type type, uint64_t length)
 }
 
 Times Trial::measure(int runs) {
+  run_and_verify();
+  return {median_us(our_side_, runs), median_us(peer_side_, runs)};
+}
+
+Times Trial::measure_on_host(int runs) {
+  run_and_verify();
+  return {host_us(our_side_.work, runs), host_us(peer_side_.work, runs)};
+}
+
+Times Trial::measure_against_launches(int runs) {
+  run_and_verify();
+  const int launches = backend_->count_launches(ours);
+  const auto launch_as_many = [launches] {
+    for (int k = 0; k < launches; ++k) gpu::launch_nothing();
+  };
+  return {host_us(our_side_.work, runs), host_us(launch_as_many, runs), launches};
+}
+
+void Trial::run_and_verify() {
   call_ours(our_side_, ours);
   if (baseline) {
     call_ours(peer_side_, baseline);
@@ -90,11 +122,12 @@ Times Trial::measure(int runs) {
   warm_up(peer_side_);
   warm_up(our_side_);
   verify();
-  return {median_us(our_side_, runs), median_us(peer_side_, runs)};
 }
 
+Buffer Trial::allocate(gpuprim_type type, uint64_t length) const { return Buffer{type, skip_ + length}.after(skip_); }
+
 Trial::Output& Trial::add_output(const char* name, gpuprim_type type, uint64_t length, float tolerance) {
-  Output& output = outputs_.emplace_back(Output{name, tolerance, {type, length}, {type, length}});
+  Output& output = outputs_.emplace_back(Output{name, tolerance, allocate(type, length), allocate(type, length)});
   gpu::fill(output.peer.data(), kPeerPoison, output.peer.bytes());
   return output;
 }
@@ -105,7 +138,7 @@ void* Trial::copy_to_host(const Buffer& buffer) {
   return host;
 }
 
-void Trial::call_ours(Side& side, const std::function<gpuprim_status(gpuprim_stream*)>& call) const {
+void Trial::call_ours(Side& side, const Call& call) const {
   side.work = [this, call] { check(call(backend_->stream())); };
   side.seconds = [this](const auto& work) { return backend_->seconds(work); };
 }
@@ -129,7 +162,7 @@ double Trial::run(const Side& side) const {
   const auto start = std::chrono::steady_clock::now();
   side.work();
   synchronize();
-  return std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
+  return seconds_since(start);
 }
 
 void Trial::warm_up(const Side& side) const {
@@ -143,8 +176,23 @@ double Trial::median_us(const Side& side, int runs) const {
   std::vector<double> seconds(runs);
   std::generate(seconds.begin(), seconds.end(), [&] { return run(side); });
   synchronize();
-  std::sort(seconds.begin(), seconds.end());
-  return (seconds[(runs - 1) / 2] + seconds[runs / 2]) / 2 * 1e6;
+  return median(std::move(seconds)) * 1e6;
+}
+
+double Trial::host_us(const std::function<void()>& work, int runs) const {
+  // Too few to fill the driver's queue, which would make the host wait.
+  constexpr int kCalls = 16;
+  const auto seconds_of_one = [&] {
+    const auto start = std::chrono::steady_clock::now();
+    for (int k = 0; k < kCalls; ++k) work();
+    const double elapsed = seconds_since(start);
+    synchronize();
+    return elapsed / kCalls;
+  };
+  seconds_of_one();
+  std::vector<double> seconds(runs);
+  std::generate(seconds.begin(), seconds.end(), seconds_of_one);
+  return median(std::move(seconds)) * 1e6;
 }
 
 void Trial::verify() const {

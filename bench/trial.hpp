@@ -32,14 +32,17 @@ Buffer generate(gpuprim_type type, const Data& data);
 struct Times {
   double ours_us;
   double peer_us;
+  int launches = 0;  // where they are the peer
 };
 
 class Trial {
  public:
-  explicit Trial(const Backend& backend) : backend_(&backend) {}
+  // The arrays that it allocates start `skip` items past an aligned address.
+  Trial(const Backend& backend, uint64_t skip) : backend_(&backend), skip_(skip) {}
 
+  [[nodiscard]] Buffer allocate(gpuprim_type type, uint64_t length) const;
   Operand input(const Buffer& buffer);
-  Operand input(gpuprim_type type, const Data& data) { return input(generate(type, data)); }
+  Operand input(gpuprim_type type, const Data& data);
   // The two sides must give the same bits; or, with a tolerance, f32 values no further apart than that. Where the peer
   // does other work, the case itself puts the expected items on the peer's side.
   Operand output(const char* name, gpuprim_type type, uint64_t length, float tolerance = 0);
@@ -56,11 +59,15 @@ class Trial {
 
   // Runs both calls and compares their outputs, throwing if they differ. Then gives the median of `runs` times.
   Times measure(int runs);
+  // The same for the time that the host spends in a call, which it does not wait for.
+  Times measure_on_host(int runs);
+  // The same, where the peer is as many launches of an empty kernel as our call makes.
+  Times measure_against_launches(int runs);
 
-  std::function<gpuprim_status(gpuprim_stream*)> ours;
+  Call ours;
   std::function<void(peer::Scratch&)> peer;
   // Another call of ours, which is timed in place of the peer.
-  std::function<gpuprim_status(gpuprim_stream*)> baseline;
+  Call baseline;
 
  private:
   struct Output {
@@ -81,15 +88,18 @@ class Trial {
 
   Output& add_output(const char* name, gpuprim_type type, uint64_t length, float tolerance);
   void* copy_to_host(const Buffer& buffer);
-  void call_ours(Side& side, const std::function<gpuprim_status(gpuprim_stream*)>& call) const;
+  void call_ours(Side& side, const Call& call) const;
   void call_peer(Side& side) const;
   void synchronize() const;
   [[nodiscard]] double run(const Side& side) const;
   void warm_up(const Side& side) const;
   [[nodiscard]] double median_us(const Side& side, int runs) const;
+  [[nodiscard]] double host_us(const std::function<void()>& work, int runs) const;
+  void run_and_verify();
   void verify() const;
 
   const Backend* backend_;
+  uint64_t skip_;
   std::vector<Buffer> inputs_;
   std::vector<Output> outputs_;
   std::vector<std::unique_ptr<std::byte[]>> host_memory_;

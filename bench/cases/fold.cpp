@@ -1,6 +1,5 @@
 // Sums, scans, differences, swaps and histograms of whole arrays.
 #include <array>
-#include <cmath>
 
 #include "cases.hpp"
 #include "reference.hpp"
@@ -8,16 +7,15 @@
 namespace bench {
 namespace {
 
-// Sums of normal floats grow as the root of their number. This is far above the rounding errors of any sound order of
-// addition, and far below the total of a lost tile.
-float sum_tolerance(const Data& data) { return 1e-4F * std::sqrt(static_cast<float>(data.length)); }
-
-void reduce_f32(Trial& trial, const Data& data) {
-  const Operand in = trial.input(GPUPRIM_F32, data);
-  const Operand out = trial.output("out", GPUPRIM_F32, 1, sum_tolerance(data));
+template <class T>
+void reduce(Trial& trial, const Data& data) {
+  const Operand in = trial.input(kTypeOf<T>, data);
+  const Operand out = trial.output("out", kTypeOf<T>, 1, sum_tolerance<T>(data));
   trial.ours = [=](gpuprim_stream* stream) { return gpuprim_reduce(stream, in.ours(), out.ours(), nullptr); };
-  trial.peer = [=](Scratch& scratch) { peer::sum(scratch, in.peer<float>(), out.peer<float>(), count(data)); };
+  trial.peer = [=](Scratch& scratch) { peer::sum(scratch, in.peer<T>(), out.peer<T>(), count(data)); };
 }
+
+constexpr auto reduce_f32 = reduce<float>;
 
 template <class Real, gpuprim_type Type>
 void reproducible(Trial& trial, const Data& data) {
@@ -45,19 +43,20 @@ void argmax_f32(Trial& trial, const Data& data) {
   };
 }
 
-void scan_u32(Trial& trial, const Data& data) {
-  const Operand in = trial.input(GPUPRIM_U32, data);
-  const Operand out = trial.output("out", GPUPRIM_U32, data.length);
+template <class T>
+void scan(Trial& trial, const Data& data) {
+  const Operand in = trial.input(kTypeOf<T>, data);
+  const Operand out = trial.output("out", kTypeOf<T>, data.length);
   const gpuprim_scan_options options{.size = sizeof options, .exclusive = 1};
   trial.ours = [=](gpuprim_stream* stream) { return gpuprim_scan(stream, in.ours(), out.ours(), &options); };
-  trial.peer = [=](Scratch& scratch) {
-    peer::exclusive_sum(scratch, in.peer<uint32_t>(), out.peer<uint32_t>(), count(data));
-  };
+  trial.peer = [=](Scratch& scratch) { peer::exclusive_sum(scratch, in.peer<T>(), out.peer<T>(), count(data)); };
 }
+
+constexpr auto scan_u32 = scan<uint32_t>;
 
 void scan_f32(Trial& trial, const Data& data) {
   const Operand in = trial.input(GPUPRIM_F32, data);
-  const Operand out = trial.output("out", GPUPRIM_F32, data.length, sum_tolerance(data));
+  const Operand out = trial.output("out", GPUPRIM_F32, data.length, sum_tolerance<float>(data));
   trial.ours = [=](gpuprim_stream* stream) { return gpuprim_scan(stream, in.ours(), out.ours(), nullptr); };
   trial.peer = [=](Scratch& scratch) {
     peer::inclusive_sum(scratch, in.peer<float>(), out.peer<float>(), count(data));
@@ -143,5 +142,16 @@ constexpr auto kCases = std::to_array<Case>({
 }  // namespace
 
 std::span<const Case> fold_cases() { return kCases; }
+
+void sweep_folds(Sweep& sweep) {
+  sweep.add_surface("reduce", {reduce<uint8_t>, reduce<uint16_t>, reduce<uint32_t>, reduce<uint64_t>});
+  sweep.add_outline({"reduce", "f32", reduce_f32, kNormal});
+  sweep.add_surface("scan", {scan<uint8_t>, scan<uint16_t>, scan<uint32_t>, scan<uint64_t>});
+  sweep.add_outline({"scan", "f32", scan_f32, kNormal});
+  sweep.add_outline({"argmax", "f32", argmax_f32, kNormal});
+  sweep.add_outline({"adjacent_difference", "u32", difference, kUniform});
+  sweep.add_outline({"histogram_256", "u8", histogram_u8, kUniform});
+  sweep.add_outline({"histogram_4096", "f32", histogram_f32<4096>, kNormal});
+}
 
 }  // namespace bench

@@ -6,15 +6,15 @@
 namespace bench {
 namespace {
 
-Buffer sorted(const Data& data) {
+Buffer sorted(const Trial& trial, const Data& data) {
   const Buffer items = generate(GPUPRIM_U32, data);
-  Buffer out{GPUPRIM_U32, data.length};
+  Buffer out = trial.allocate(GPUPRIM_U32, data.length);
   peer::run(peer::sort_keys<uint32_t>, items.as<uint32_t>(), out.as<uint32_t>(), count(data));
   return out;
 }
 
-Buffer sorted_set(const Data& data) {
-  const Buffer items = sorted(data);
+Buffer sorted_set(const Trial& trial, const Data& data) {
+  const Buffer items = sorted(trial, data);
   const Buffer out{GPUPRIM_U32, data.length};
   const Buffer size{GPUPRIM_I32, 1};
   peer::run(peer::unique, items.as<uint32_t>(), out.as<uint32_t>(), size.as<int>(), count(data));
@@ -23,8 +23,8 @@ Buffer sorted_set(const Data& data) {
 
 void merge(Trial& trial, const Data& data) {
   const uint64_t half = data.length / 2;
-  const Operand a = trial.input(sorted({half, data.distribution}));
-  const Operand b = trial.input(sorted({half, data.distribution, half}));
+  const Operand a = trial.input(sorted(trial, {half, data.distribution}));
+  const Operand b = trial.input(sorted(trial, {half, data.distribution, half}));
   const Operand out = trial.output("out", GPUPRIM_U32, data.length);
   trial.ours = [=](gpuprim_stream* stream) { return gpuprim_merge(stream, a.ours(), b.ours(), out.ours(), nullptr); };
   trial.peer = [=](Scratch& scratch) {
@@ -36,8 +36,8 @@ void merge(Trial& trial, const Data& data) {
 // Neither input repeats a key, so their union is their merge without its repeats.
 void set_union(Trial& trial, const Data& data) {
   const uint64_t half = data.length / 2;
-  const Buffer a_keys = sorted_set({half, data.distribution});
-  const Buffer b_keys = sorted_set({half, data.distribution, half});
+  const Buffer a_keys = sorted_set(trial, {half, data.distribution});
+  const Buffer b_keys = sorted_set(trial, {half, data.distribution, half});
   const Buffer merged{GPUPRIM_U32, a_keys.length + b_keys.length};
   const Operand a = trial.input(a_keys);
   const Operand b = trial.input(b_keys);
@@ -56,7 +56,7 @@ void set_union(Trial& trial, const Data& data) {
 
 // The queries are half of the keys, in the order that those had before they were sorted.
 void lower_bound(Trial& trial, const Data& data) {
-  const Operand keys = trial.input(sorted({2 * data.length, data.distribution}));
+  const Operand keys = trial.input(sorted(trial, {2 * data.length, data.distribution}));
   const Operand queries = trial.input(GPUPRIM_U32, data);
   const Operand lower = trial.output("lower", GPUPRIM_U32, data.length);
   trial.ours = [=](gpuprim_stream* stream) {
@@ -77,5 +77,10 @@ constexpr auto kCases = std::to_array<Case>({
 }  // namespace
 
 std::span<const Case> merge_cases() { return kCases; }
+
+void sweep_merges(Sweep& sweep) {
+  sweep.add_outline({"merge", "u32", merge, kUniform});
+  sweep.add_outline({"lower_bound", "u32", lower_bound, kUniform});
+}
 
 }  // namespace bench

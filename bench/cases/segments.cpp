@@ -193,4 +193,10 @@ constexpr auto kCases = std::to_array<Case>({
 
 std::span<const Case> segment_cases() { return kCases; }
 
+void sweep_segments(Sweep& sweep) {
+  sweep.add_outline({"segment_reduce_4096", "u32", by_items<sums, even<4096>>, kUniform});
+  sweep.add_outline({"segment_sort_8", "u32", by_items<sort, even<8>>, kUniform});
+  sweep.add_outline({"segment_sort_4096", "u32", by_items<sort, even<4096>>, kUniform});
+}
+
 }  // namespace bench

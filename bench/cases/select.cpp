@@ -19,15 +19,16 @@ Operand counted_output(Trial& trial, const char* name, gpuprim_type type, const 
   return output;
 }
 
+template <class T>
 void select_odd(Trial& trial, const Data& data) {
-  const Operand in = trial.input(GPUPRIM_U32, data);
+  const Operand in = trial.input(kTypeOf<T>, data);
   const Operand kept = trial.output("count", GPUPRIM_I32, 1);
-  const Operand out = counted_output(trial, "out", GPUPRIM_U32, data, kept.peer<int>());
+  const Operand out = counted_output(trial, "out", kTypeOf<T>, data, kept.peer<int>());
   trial.ours = [=](gpuprim_stream* stream) {
     return gpuprim_select(stream, in.ours(), out.ours(), kept.ours(), &kSelectOdd);
   };
   trial.peer = [=](Scratch& scratch) {
-    peer::select(scratch, in.peer<uint32_t>(), 1, out.peer<uint32_t>(), kept.peer<int>(), count(data));
+    peer::select(scratch, in.peer<T>(), 1, out.peer<T>(), kept.peer<int>(), count(data));
   };
 }
 
@@ -50,8 +51,9 @@ void partition(Trial& trial, const Data& data) {
   const Operand counts = trial.output("counts", GPUPRIM_I32, 2);
   const Operand odd = counted_output(trial, "out", GPUPRIM_U32, data, counts.peer<int>());
   const Operand even = counted_output(trial, "rest", GPUPRIM_U32, data, counts.peer<int>() + 1);
-  peer::run(peer::select, in.peer<uint32_t>(), 1U, odd.peer<uint32_t>(), counts.peer<int>(), count(data));
-  peer::run(peer::select, in.peer<uint32_t>(), 0U, even.peer<uint32_t>(), counts.peer<int>() + 1, count(data));
+  peer::run(peer::select<uint32_t>, in.peer<uint32_t>(), 1U, odd.peer<uint32_t>(), counts.peer<int>(), count(data));
+  peer::run(peer::select<uint32_t>, in.peer<uint32_t>(), 0U, even.peer<uint32_t>(), counts.peer<int>() + 1,
+            count(data));
   const Buffer both{GPUPRIM_U32, data.length};
   trial.ours = [=](gpuprim_stream* stream) {
     const gpuprim_partition_options options{.size = sizeof options, .predicate = "x & 1", .rest = even.ours()};
@@ -154,7 +156,7 @@ void scan_by_key(Trial& trial, const Data& data) {
 }
 
 constexpr auto kCases = std::to_array<Case>({
-    {"select_u32", "the odd items of uniform u32", select_odd, {k256m, kUniform}},
+    {"select_u32", "the odd items of uniform u32", select_odd<uint32_t>, {k256m, kUniform}},
     {"select_in_place", "the odd items of uniform u32, against CUB out of place", select_in_place, {k256m, kUniform}},
     {"partition_u32", "uniform u32 by parity; ours into two outputs", partition, {k256m, kUniform}},
     {"find_early", "u32, a match at item 2^20, against one read", find<k1m>, {k256m, kCounting}},
@@ -169,5 +171,14 @@ constexpr auto kCases = std::to_array<Case>({
 }  // namespace
 
 std::span<const Case> select_cases() { return kCases; }
+
+void sweep_selects(Sweep& sweep) {
+  sweep.add_surface("select", {select_odd<uint8_t>, select_odd<uint16_t>, select_odd<uint32_t>, select_odd<uint64_t>});
+  sweep.add_outline({"partition", "u32", partition, kUniform});
+  sweep.add_outline({"unique", "u32", unique, kRuns});
+  sweep.add_outline({"run_length_encode", "u32", run_length_encode, kRuns});
+  sweep.add_outline({"reduce_by_key", "f32", reduce_by_key, kRuns});
+  sweep.add_outline({"scan_by_key", "f32", scan_by_key, kRuns});
+}
 
 }  // namespace bench

@@ -2,37 +2,59 @@
 #include <array>
 
 #include "cases.hpp"
+#include "reference.hpp"
 
 namespace bench {
 namespace {
 
-template <class Key, gpuprim_type Type>
-void sort_keys(Trial& trial, const Data& data) {
-  const Operand keys = trial.input(Type, data);
-  const Operand sorted = trial.output("sorted_keys", Type, data.length);
-  trial.ours = [=](gpuprim_stream* stream) { return gpuprim_sort(stream, keys.ours(), sorted.ours(), nullptr); };
-  trial.peer = [=](Scratch& scratch) { peer::sort_keys(scratch, keys.peer<Key>(), sorted.peer<Key>(), count(data)); };
+// With NaNs, which CUB orders by their bits, its result goes elsewhere and is not the expected one.
+Buffer peer_output(const Operand& output, gpuprim_type type, const Data& data) {
+  if (data.distribution == kZerosAndNans) return {type, data.length};
+  return {type, data.length, gpu::Memory(output.data, [](void* /*owned_by_the_trial*/) {})};
 }
 
-constexpr auto sort_u32 = sort_keys<uint32_t, GPUPRIM_U32>;
-constexpr auto sort_u64 = sort_keys<uint64_t, GPUPRIM_U64>;
-constexpr auto sort_f32 = sort_keys<float, GPUPRIM_F32>;
+template <class Key>
+void sort_keys(Trial& trial, const Data& data) {
+  const Operand keys = trial.input(kTypeOf<Key>, data);
+  const Operand sorted = trial.output("sorted_keys", kTypeOf<Key>, data.length);
+  if (data.distribution == kZerosAndNans) {
+    reference::sort_floats(keys.peer<float>(), sorted.peer<float>(), nullptr, nullptr, data.length);
+  }
+  const Buffer peer_sorted = peer_output(sorted, kTypeOf<Key>, data);
+  trial.ours = [=](gpuprim_stream* stream) { return gpuprim_sort(stream, keys.ours(), sorted.ours(), nullptr); };
+  trial.peer = [=](Scratch& scratch) {
+    peer::sort_keys(scratch, keys.peer<Key>(), peer_sorted.as<Key>(), count(data));
+  };
+}
 
-void sort_pairs_u32(Trial& trial, const Data& data) {
-  const Operand keys = trial.input(GPUPRIM_U32, data);
+constexpr auto sort_u32 = sort_keys<uint32_t>;
+constexpr auto sort_u64 = sort_keys<uint64_t>;
+constexpr auto sort_f32 = sort_keys<float>;
+
+template <class Key>
+void sort_pairs(Trial& trial, const Data& data) {
+  const Operand keys = trial.input(kTypeOf<Key>, data);
   const Operand values = trial.input(GPUPRIM_U32, {data.length, kUniform, kOtherSalt});
-  const Operand sorted_keys = trial.output("sorted_keys", GPUPRIM_U32, data.length);
+  const Operand sorted_keys = trial.output("sorted_keys", kTypeOf<Key>, data.length);
   const Operand sorted_values = trial.output("sorted_values", GPUPRIM_U32, data.length);
+  if (data.distribution == kZerosAndNans) {
+    reference::sort_floats(keys.peer<float>(), sorted_keys.peer<float>(), values.peer<uint32_t>(),
+                           sorted_values.peer<uint32_t>(), data.length);
+  }
+  const Buffer peer_keys = peer_output(sorted_keys, kTypeOf<Key>, data);
+  const Buffer peer_values = peer_output(sorted_values, GPUPRIM_U32, data);
   trial.ours = [=](gpuprim_stream* stream) {
     const gpuprim_sort_options options{
         .size = sizeof options, .values = values.ours(), .sorted_values = sorted_values.ours()};
     return gpuprim_sort(stream, keys.ours(), sorted_keys.ours(), &options);
   };
   trial.peer = [=](Scratch& scratch) {
-    peer::sort_pairs(scratch, keys.peer<uint32_t>(), sorted_keys.peer<uint32_t>(), values.peer<uint32_t>(),
-                     sorted_values.peer<uint32_t>(), count(data));
+    peer::sort_pairs(scratch, keys.peer<Key>(), peer_keys.as<Key>(), values.peer<uint32_t>(),
+                     peer_values.as<uint32_t>(), count(data));
   };
 }
+
+constexpr auto sort_pairs_u32 = sort_pairs<uint32_t>;
 
 void sort_comparator(Trial& trial, const Data& data) {
   const Operand keys = trial.input(GPUPRIM_U32, data);
@@ -81,5 +103,13 @@ constexpr auto kCases = std::to_array<Case>({
 }  // namespace
 
 std::span<const Case> sort_cases() { return kCases; }
+
+void sweep_sorts(Sweep& sweep) {
+  sweep.add_ordering_surface("sort", {sort_keys<uint8_t>, sort_keys<uint16_t>, sort_u32, sort_u64}, sort_f32);
+  sweep.add_ordering_surface("sort_pairs",
+                             {sort_pairs<uint8_t>, sort_pairs<uint16_t>, sort_pairs_u32, sort_pairs<uint64_t>},
+                             sort_pairs<float>);
+  sweep.add_outline({"sort_comparator", "u32", sort_comparator, kUniform});
+}
 
 }  // namespace bench

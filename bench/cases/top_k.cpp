@@ -27,10 +27,10 @@ void against_read(Trial& trial, const Data& data) {
   trial.peer = one_read(largest(trial, data, Type, RowCount, K), data.length * gpuprim_type_size(Type));
 }
 
-template <uint64_t K>
+template <uint64_t K, gpuprim_type Type = GPUPRIM_U32>
 void against_sort(Trial& trial, const Data& data) {
-  const Operand in = largest(trial, data, GPUPRIM_U32, 1, K);
-  const Array sorted = trial.spare(GPUPRIM_U32, data.length);
+  const Operand in = largest(trial, data, Type, 1, K);
+  const Array sorted = trial.spare(Type, data.length);
   const Array indices = trial.spare(GPUPRIM_I32, data.length);
   trial.baseline = [=](gpuprim_stream* stream) {
     const gpuprim_sort_options options{.size = sizeof options, .indices = indices.get(), .descending = 1};
@@ -69,5 +69,20 @@ constexpr auto kCases = std::to_array<Case>({
 }  // namespace
 
 std::span<const Case> top_k_cases() { return kCases; }
+
+void sweep_top_k(Sweep& sweep) {
+  const Widths widths{against_sort<100, GPUPRIM_U8>, against_sort<100, GPUPRIM_U16>, against_sort<100>,
+                      against_sort<100, GPUPRIM_U64>};
+  sweep.add_ordering_surface("top_k_100", widths, against_sort<100, GPUPRIM_F32>, Against::kOurSort);
+  const auto add_k = [&](const char* primitive, SetUp set_up) {
+    for (const uint64_t length : {k1m, Sweep::kBaseLength}) {
+      sweep.add({primitive, "u32", set_up, kUniform, Against::kOurSort}, length);
+    }
+  };
+  add_k("top_k_1", against_sort<1>);
+  add_k("top_k_2048", against_sort<2048>);
+  add_k("top_k_65536", against_sort<k64k>);
+  add_k("top_k_1048576", against_sort<k1m>);
+}
 
 }  // namespace bench

@@ -19,17 +19,30 @@ std::string version() {
          std::to_string(CUB_SUBMINOR_VERSION);
 }
 
-void sum(Scratch& scratch, const float* in, float* out, int length) {
+template <class T>
+void sum(Scratch& scratch, const T* in, T* out, int length) {
   check(cub::DeviceReduce::Sum(scratch.data(), scratch.bytes, in, out, length));
 }
+
+template void sum(Scratch&, const uint8_t*, uint8_t*, int);
+template void sum(Scratch&, const uint16_t*, uint16_t*, int);
+template void sum(Scratch&, const uint32_t*, uint32_t*, int);
+template void sum(Scratch&, const uint64_t*, uint64_t*, int);
+template void sum(Scratch&, const float*, float*, int);
 
 void argmax(Scratch& scratch, const float* in, float* value, int64_t* index, int length) {
   check(cub::DeviceReduce::ArgMax(scratch.data(), scratch.bytes, in, value, index, length));
 }
 
-void exclusive_sum(Scratch& scratch, const uint32_t* in, uint32_t* out, int length) {
+template <class T>
+void exclusive_sum(Scratch& scratch, const T* in, T* out, int length) {
   check(cub::DeviceScan::ExclusiveSum(scratch.data(), scratch.bytes, in, out, length));
 }
+
+template void exclusive_sum(Scratch&, const uint8_t*, uint8_t*, int);
+template void exclusive_sum(Scratch&, const uint16_t*, uint16_t*, int);
+template void exclusive_sum(Scratch&, const uint32_t*, uint32_t*, int);
+template void exclusive_sum(Scratch&, const uint64_t*, uint64_t*, int);
 
 void inclusive_sum(Scratch& scratch, const float* in, float* out, int length) {
   check(cub::DeviceScan::InclusiveSum(scratch.data(), scratch.bytes, in, out, length));

@@ -12,14 +12,23 @@ namespace {
 struct HasParity {
   uint32_t parity;
 
-  __device__ bool operator()(uint32_t item) const { return (item & 1) == parity; }
+  template <class T>
+  __device__ bool operator()(T item) const {
+    return (item & 1) == parity;
+  }
 };
 
 }  // namespace
 
-void select(Scratch& scratch, const uint32_t* in, uint32_t parity, uint32_t* out, int* count, int length) {
+template <class T>
+void select(Scratch& scratch, const T* in, uint32_t parity, T* out, int* count, int length) {
   check(cub::DeviceSelect::If(scratch.data(), scratch.bytes, in, out, count, length, HasParity{parity}));
 }
+
+template void select(Scratch&, const uint8_t*, uint32_t, uint8_t*, int*, int);
+template void select(Scratch&, const uint16_t*, uint32_t, uint16_t*, int*, int);
+template void select(Scratch&, const uint32_t*, uint32_t, uint32_t*, int*, int);
+template void select(Scratch&, const uint64_t*, uint32_t, uint64_t*, int*, int);
 
 void partition(Scratch& scratch, const uint32_t* in, uint32_t* out, int* count, int length) {
   check(cub::DevicePartition::If(scratch.data(), scratch.bytes, in, out, count, length, HasParity{1}));
