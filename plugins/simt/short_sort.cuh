@@ -37,22 +37,18 @@ struct ShortShared {
   GPUPRIM_DEVICE Item& at(u32 slot) { return items[slot + slot / bank_items]; }
 };
 
-// The first segment of a block's stretch. Stretches have about equal work, counting a segment as a run of items. Even
-// if offsets decrease, a later block never gets an earlier answer, so each segment is in one stretch.
-GPUPRIM_DEVICE u64 stretch_start(const Segments& segments, u32 block) {
-  auto work_before = [&](u64 segment) { return segments.offset(segment) + segment * run_items; };
-  u64 low = 0;
-  u64 high = segments.count();
-  if (block == 0 || block == gridDim.x) return block == 0 ? low : high;
-  const u64 base = work_before(0);
-  const u64 target = base + ceil_div<u64>(greater(work_before(high), base) - base, gridDim.x) * block;
-  while (low < high) {
-    const u64 step = ceil_div<u64>(high - low, lanes);
-    const u64 probe = low + (lane_index() + 1) * step - 1;
-    low += step * device::count_lanes(device::ballot(probe < high && work_before(probe) < target));
-    high = lesser(low + step - 1, high);
-  }
-  return low;
+// For a whole warp. Blocks get stretches of about equal work, counting a segment as a run of items. Even if offsets
+// decrease, each segment is in one stretch.
+GPUPRIM_DEVICE void find_stretch(const Segments& segments, u64 (&stretch)[2]) {
+  const u64 count = segments.count();
+  const u64 low = segments.offset(0);
+  const u64 length = ceil_div<u64>(greater(segments.offset(count), low) - low + count * run_items, gridDim.x);
+  const u64 places[2] = {low + blockIdx.x * length, low + (blockIdx.x + 1) * length};
+  u64 passed[2] = {};
+  segments.count_passed(count, run_items, places, passed);
+  if (lane_index() != 0) return;
+  stretch[0] = blockIdx.x == 0 ? 0 : passed[0];
+  stretch[1] = blockIdx.x + 1 == gridDim.x ? count : passed[1];
 }
 
 class ShortSort {
@@ -296,10 +292,7 @@ class ShortSort {
 };
 
 GPUPRIM_DEVICE void short_sort(const ShortSortArguments& arguments, const Bindings& bound, ShortShared& shared) {
-  if (warp_index() < 2) {
-    const u64 start = stretch_start(Segments{bound}, blockIdx.x + warp_index());
-    if (lane_index() == 0) shared.stretch[warp_index()] = start;
-  }
+  if (warp_index() == 0) find_stretch(Segments{bound}, shared.stretch);
   __syncthreads();
   const u64 end = shared.stretch[1];
   for (u64 first = shared.stretch[0]; first < end;) first += ShortSort(arguments, bound, shared).sort_tile(first, end);

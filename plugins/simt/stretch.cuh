@@ -49,18 +49,7 @@ struct Stretch {
     }
 
     u64 passed[2] = {};
-    u64 step = 1;
-    while (step * lanes < count) step *= lanes;
-    for (; step != 0 && places[0] < end; step /= lanes) {
-      bool passes[2];
-#pragma unroll
-      for (u32 side = 0; side < 2; ++side) {
-        const u64 probe = passed[side] + (lane_index() + 1) * step;
-        passes[side] = (segments.offset(lesser(probe, count)) + probe * end_weight <= places[side]) & (probe <= count);
-      }
-#pragma unroll
-      for (u32 side = 0; side < 2; ++side) passed[side] += step * first_lane(device::ballot(!passes[side]));
-    }
+    if (places[0] < end) segments.count_passed(count, end_weight, places, passed);
 
     // Every bound here holds by itself unless offsets decrease.
     if (stretch_index() == 0) passed[0] = 0;

@@ -31,24 +31,18 @@ u32 with_gaps(u32 slot) { return slot + slot / bank_items; }
 Item item_in(u32 slot) { return shared_item(with_gaps(slot)); }
 u32 own_slot() { return thread_index() * run_items; }
 
-u64 work_before(u64 segment) { return segment_offset(segment) + segment * run_items; }
-
-// The first segment of a block's stretch. Stretches have about equal work, counting a segment as a run of items. Even
-// if offsets decrease, a later block never gets an earlier answer, so each segment is in one stretch.
-u64 stretch_start(u32 block) {
-  u64 low = 0ul;
-  u64 high = segment_count();
-  if (block == 0u || block == block_count()) return block == 0u ? low : high;
-  const u64 base = work_before(0ul);
-  const u64 target = base + ceil_div(max(work_before(high), base) - base, u64(block_count())) * block;
-  while (low < high) {
-    const u64 gap = ceil_div(high - low, u64(lanes));
-    const u64 probe = min(low + (lane_index() + 1u) * gap - 1ul, high);
-    const bool before = work_before(probe) < target;
-    low += gap * count_lanes(ballot(probe < high && before));
-    high = min(low + gap - 1ul, high);
-  }
-  return low;
+// For a whole warp. Blocks get stretches of about equal work, counting a segment as a run of items. Even if offsets
+// decrease, each segment is in one stretch.
+void find_stretch() {
+  const u64 count = segment_count();
+  const u64 low = segment_offset(0ul);
+  const u64 length = ceil_div(max(segment_offset(count), low) - low + count * run_items, u64(block_count()));
+  const u64 places[2] = u64[](low + block_index() * length, low + (block_index() + 1u) * length);
+  u64 passed[2] = u64[](0ul, 0ul);
+  count_passed(count, run_items, places, passed);
+  if (lane_index() != 0u) return;
+  stretch[0] = block_index() == 0u ? 0ul : passed[0];
+  stretch[1] = block_index() + 1u == block_count() ? count : passed[1];
 }
 
 // Tells how many segments fit the tile.
@@ -261,10 +255,7 @@ u32 sort_tile(u64 first, u64 end) {
 }
 
 void short_sort() {
-  for (u32 side = warp_index(); side < 2u; side += warps) {
-    const u64 start = stretch_start(block_index() + side);
-    if (lane_index() == 0u) stretch[side] = start;
-  }
+  if (warp_index() == 0u) find_stretch();
   barrier();
   const u64 end = stretch[1];
   for (u64 first = stretch[0]; first < end;) first += sort_tile(first, end);

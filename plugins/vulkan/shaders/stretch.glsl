@@ -47,17 +47,7 @@ Stretch find_stretch() {
   const u64 places[2] = u64[](low + stretch_index() * length, low + (stretch_index() + 1ul) * length);
 
   u64 passed[2] = u64[](0ul, 0ul);
-  u64 step = 1ul;
-  while (step * lanes < count) step *= lanes;
-  for (; step != 0ul && places[0] < end; step /= lanes) {
-    bool passes[2];
-    [[unroll]] for (u32 side = 0u; side < 2u; ++side) {
-      const u64 probe = passed[side] + (lane_index() + 1u) * step;
-      passes[side] = segment_offset(min(probe, count)) + probe * end_weight <= places[side] && probe <= count;
-    }
-    [[unroll]] for (u32 side = 0u; side < 2u; ++side)
-      passed[side] += step * first_lane(!passes[side]);
-  }
+  if (places[0] < end) count_passed(count, end_weight, places, passed);
 
   const Cut from = cut_at(places[0], stretch_index() == 0ul ? 0ul : passed[0], high);
   Cut to = cut_at(places[1], passed[1], high);
