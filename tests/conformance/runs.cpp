@@ -233,6 +233,16 @@ TEST_CASE("expand repeats each item, and gives each result's source and rank") {
   run_case("expand with indices and ranks", [](Trial& trial) {
     check_expand_shapes(trial, {GPUPRIM_U32, {}, {GPUPRIM_I32}, {GPUPRIM_I32}, {GPUPRIM_I64}});
   });
+  run_case("expand of 255-byte items, in long loops", [](Trial& trial) {
+    constexpr Type type = GPUPRIM_OPAQUE(255);
+    const Items items = make_items(trial.random, type, 1);
+    const uint64_t repeats = Trial::capped(145'000);
+    const Array lengths = trial.upload(Items::of<uint64_t>(GPUPRIM_U64, {repeats}));
+    const Array in = trial.upload(items);
+    const Operand out(trial, "out", View::allocated, type, repeats);
+    trial.run([&](auto* on) { return gpuprim_expand(on, in.get(), lengths.get(), out.get(), nullptr, nullptr); });
+    out.expect(items.gather(Places(repeats, 0)));
+  });
   run_sample("expand", {movable_types(), 1}, [](Trial& trial, Type type, const Layout& layout) {
     Random& random = trial.random;
     const Type lengths = GPUPRIM_I8 + random.below(8);

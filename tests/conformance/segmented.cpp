@@ -196,6 +196,23 @@ TEST_CASE("reduce folds each segment, in order and with init first") {
               [](Trial& trial, const Operator& op) { check_reduce(trial, any_cutting(trial.random), {}, op, true); });
 }
 
+TEST_CASE("ranges may hold each item thousands of times") {
+  run_case("segment reduce of sliding windows, in long loops", [](Trial& trial) {
+    constexpr uint64_t width = 4000;
+    const uint64_t windows = settings().small ? 10 : 2500;
+    Spans spans;
+    std::vector<uint64_t> sums;
+    for (uint64_t s = 0; s < windows; ++s) {
+      spans.push_back({s, s + width});
+      sums.push_back(s * width + width * (width - 1) / 2);
+    }
+    const Cut cut(trial, by_ranges, spans, windows + width);
+    const Items input = Items::of(GPUPRIM_U64, iota(cut.length()));
+    expect_equal("out", Shifts{}.run(trial, input, windows, with_segments(gpuprim_reduce, cut.get())),
+                 Items::of(GPUPRIM_U64, sums));
+  });
+}
+
 TEST_CASE("an empty segment gives the identity") {
   run_case("segment reduce of 7 floats", [](Trial& trial) {
     const Cut cut(trial, by_offsets, Spans{{0, 0}, {0, 3}, {3, 3}, {3, 7}, {7, 7}}, 7);

@@ -265,6 +265,19 @@ TEST_CASE("partition keeps each part in order, in an output of its own or after 
       {.title = "in three, for the counts alone", .targets = {0, 0, 0}, .drop_out = true}};
   run_choices("partition", usual, usual.size(), check_partitions);
   run_choices("partition", others, 1, check_partitions);
+  run_case("partition of a prefix of 255-byte items, in long loops", [](Trial& trial) {
+    constexpr Type type = GPUPRIM_OPAQUE(255);
+    const uint64_t length = Trial::capped(320'000);
+    const Items item = make_items(trial.random, type, 1);
+    const int64_t stride = 0;
+    const auto copies = create<Array>(gpuprim_array_strided, trial.upload(item).get(), 0, 1, &length, &stride);
+    const auto in = create<Array>(gpuprim_array_prefix, copies.get(), trial.upload(integers({length})).get());
+    const Operand out(trial, "out", View::allocated, type, length);
+    const gpuprim_partition_options thirds{
+        .size = sizeof thirds, .predicate = "i % 3 == 0", .second_predicate = "i % 3 == 1"};
+    trial.run([&](auto* on) { return gpuprim_partition(on, in.get(), out.get(), nullptr, &thirds); });
+    out.expect(item.gather(Places(length, 0)));
+  });
   run_sample("partition", {movable_types(), 1}, [](Trial& trial, Type type, const Layout& layout) {
     Random& random = trial.random;
     const auto targets = random.pick<Targets>({{0, 0}, {0, 2}, {0, 0, 0}, {0, 1, 1}, {0, 0, 2}, {0, 1, 2}});

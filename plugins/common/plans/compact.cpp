@@ -91,7 +91,7 @@ void plan_compact(Plan& plan, const gpuprim_compact_operation& compact) {
     arguments.edges = plan.scratch(tiles * item.size());
     plan.launch(save_edges, plan.blocks_for(save_edges, ceil_div(tiles, tile.threads)), arguments);
   }
-  launch_in_order(plan, program["compact"], tiles, arguments);
+  launch_in_order(plan, program["compact"], tiles, arguments, item.size() + result.size());
 }
 
 void plan_reduce_runs(Plan& plan, const gpuprim_reduce_runs_operation& reduce) {

@@ -21,19 +21,25 @@ class Walks {
     if (label_bytes != 0) tile_ = Tile(plan.tuning().segments, std::max(register_bytes, label_bytes), run);
     tile_.fit(device, static_cast<uint32_t>(round_up(kept_bytes, 4)) + label_bytes + 1, 16);
 
-    // Ranges may hold an item many times. Lengths that memory cannot hold need no more blocks than the largest do.
+    // Lengths that memory cannot hold need no more blocks than the largest do.
     constexpr uint64_t longest = uint64_t{1} << 40U;
     const uint64_t segments = std::min(plan.segments().length, longest);
     const uint64_t items = std::min(plan.length(), longest);
     const uint64_t tiles = tile_.count_for(items + segments * end_weight);
-    constexpr uint64_t tile_turns = 512;
-    arguments_.max_blocks =
-        std::max<uint64_t>(uint64_t{plan.tuning().segment_blocks} * device.multiprocessors,
-                           std::min<uint64_t>(plan.fewest_blocks(tiles, tile_turns), device.max_blocks));
-    blocks_ = std::min<uint64_t>(arguments_.max_blocks,
-                                 may_overlap ? std::min<uint64_t>(segments, arguments_.max_blocks) * tiles : tiles);
-    if (segments == 0) blocks_ = 0;
+    // Ranges may hold an item many times. Counting more repeats than these would add no block.
+    constexpr uint64_t most_repeats = uint64_t{1} << 20U;
+    most_tiles_ = tiles * std::min<uint64_t>(segments, may_overlap ? most_repeats : 1);
+    // A wide item is moved by loops.
+    tile_turns_ = 512 + uint64_t{4} * register_bytes;
+    arguments_.max_blocks = uint64_t{plan.tuning().segment_blocks} * device.multiprocessors;
+    spread(tiles, device.max_blocks);
     arguments_.status = plan.call().status.address;
+  }
+
+  // Only the device knows how much ranges overlap, and blocks for the worst case would slow every call.
+  void allow_for_overlaps() {
+    constexpr uint64_t affordable_blocks = 512;
+    spread(most_tiles_, affordable_blocks);
   }
 
   [[nodiscard]] Specialisation specialise(std::string_view file, std::initializer_list<std::string_view> names) const {
@@ -47,16 +53,25 @@ class Walks {
 
   // Scratch with so many bytes for each stretch.
   void take(simt::u64 simt::WalkArguments::* list, uint32_t bytes) {
-    arguments_.*list = plan_.scratch(blocks_ * (tile_.threads / plan_.capabilities().lanes) * bytes);
+    arguments_.*list = plan_.scratch(blocks() * (tile_.threads / plan_.capabilities().lanes) * bytes);
   }
 
-  void launch(const Kernel& kernel) const { plan_.launch(kernel, blocks_, arguments_); }
+  void launch(const Kernel& kernel) const { plan_.launch(kernel, blocks(), arguments_); }
 
  private:
+  // Where the device limits the turns of loops, allows for as many blocks as `tiles` need, up to `limit`.
+  void spread(uint64_t tiles, uint64_t limit) {
+    arguments_.max_blocks =
+        std::max<uint64_t>(arguments_.max_blocks, std::min(plan_.fewest_blocks(tiles, tile_turns_), limit));
+  }
+
+  [[nodiscard]] uint64_t blocks() const { return std::min<uint64_t>(arguments_.max_blocks, most_tiles_); }
+
   Plan& plan_;
   Tile tile_;
   bool labels_segments_;
-  uint64_t blocks_;
+  uint64_t most_tiles_;
+  uint64_t tile_turns_;
   simt::WalkArguments arguments_{};
 };
 
@@ -65,6 +80,7 @@ class Walks {
 void plan_segment_reduce(Plan& plan, const gpuprim_reduce_operation& reduce) {
   const Fields item(reduce.in);
   Walks walks(plan, Tile::run_of(item, plan.tuning().reduce_run_bytes), item.register_bytes(), item.size());
+  walks.allow_for_overlaps();
   Specialisation kernels = walks.specialise("segment_reduce", {"segment_reduce", "close_segments"});
   kernels.source("In", reduce.in);
   kernels.function("Op", reduce.op.function, item);

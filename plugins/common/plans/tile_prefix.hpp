@@ -23,11 +23,14 @@ Arguments take_posts(Plan& plan, uint64_t tiles, uint32_t summary_bytes) {
   return {.next_tile = next_tile, .tile_posts = tile_posts, .group_posts = tile_posts + tiles * post_bytes};
 }
 
+// For each item a thread moves `moved_bytes`, which if they are many takes loops.
 template <class Arguments>
-void launch_in_order(Plan& plan, const Kernel& kernel, uint64_t tiles, const Arguments& arguments) {
-  const bool waits = plan.capabilities().forward_progress;
-  plan.launch(kernel, waits ? std::min<uint64_t>(tiles, kernel.resident_blocks()) : plan.blocks_for(kernel, tiles),
-              arguments);
+void launch_in_order(Plan& plan, const Kernel& kernel, uint64_t tiles, const Arguments& arguments,
+                     uint32_t moved_bytes = 0) {
+  const uint64_t tile_turns = 256 + uint64_t{8} * moved_bytes;
+  const uint64_t wanted =
+      plan.capabilities().forward_progress ? kernel.resident_blocks() : plan.blocks_for(kernel, tiles);
+  plan.launch(kernel, plan.enough_blocks(tiles, wanted, tile_turns), arguments);
 }
 
 }  // namespace gpuprim::gpu
