@@ -13,6 +13,7 @@ set(CPACK_STRIP_FILES ON)
 set(CPACK_INSTALL_CMAKE_PROJECTS ${PROJECT_BINARY_DIR} gpuprim gpuprim_runtime /
                                  ${PROJECT_BINARY_DIR} gpuprim gpuprim_development /)
 
+# For package_source.
 set(CPACK_SOURCE_GENERATOR TGZ)
 set(CPACK_SOURCE_IGNORE_FILES "^${PROJECT_SOURCE_DIR}/([.]git|build[^/]*)/")
 

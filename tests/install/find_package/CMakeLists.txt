@@ -1,0 +1,13 @@
+cmake_minimum_required(VERSION 3.16)
+project(consumer LANGUAGES C)
+
+foreach(version 0.9 1.999 2)
+  find_package(gpuprim ${version} QUIET)
+  if(gpuprim_FOUND)
+    message(FATAL_ERROR "gpuprim ${gpuprim_VERSION} was accepted as ${version}")
+  endif()
+endforeach()
+find_package(gpuprim 1.0 REQUIRED)
+
+add_executable(consumer ../consumer.c)
+target_link_libraries(consumer PRIVATE gpuprim::gpuprim)

@@ -1,0 +1,152 @@
+#!/usr/bin/env bash
+# routes.sh ROUTE: gets gpuprim by one route, in an empty folder, and builds and runs a consumer.
+# CMakeLists.txt sets the variables in capitals.
+# shellcheck disable=SC2153
+set -euo pipefail
+
+here=$(dirname "$(realpath "$0")")
+source=$(realpath "$here/../..")
+work=$(realpath --canonicalize-missing "$WORK")
+moved=$work/prefix/moved
+strict=(-Wall -Wextra -Wpedantic -Werror)
+
+unset GPUPRIM_PLUGIN_PATH GPUPRIM_LIB_DIR LD_LIBRARY_PATH DESTDIR
+export GPUPRIM_BACKEND=cpu
+
+fail() {
+  echo "FAILED: $*" >&2
+  exit 1
+}
+
+skip() {
+  echo "skipped: $*"
+  exit 77
+}
+
+need() {
+  for program; do command -v "$program" >/dev/null || skip "$program is not installed"; done
+}
+
+expect() { [[ $1 == "$2" ]] || fail "expected '$2', got '$1'"; }
+expect_match() { grep --quiet --extended-regexp -- "$2" <<<"$1" || fail "expected a match of '$2' in: $1"; }
+
+# expect_sums PLUGIN_FILE COMMAND...
+expect_sums() { expect "$("${@:2}")" "3 4 6 from $1"; }
+
+# build_project FOLDER CMAKE_OPTION...: against the moved prefix, into build/.
+build_project() {
+  "$CMAKE" -S "$1" -B build "-DCMAKE_PREFIX_PATH=$moved" -DCMAKE_{C,CXX}_FLAGS="${strict[*]}" "${@:2}"
+  "$CMAKE" --build build
+}
+
+# use_tree PREFIX: with nothing but the compiler.
+use_tree() {
+  "$CC" -std=c99 "${strict[@]}" "$here/consumer.c" -o consumer "-I$1/$INCLUDEDIR" "-L$1/$LIBDIR" \
+    "-Wl,-rpath,$1/$LIBDIR" -lgpuprim
+  expect_sums "$1/$LIBDIR/gpuprim/libgpuprim_cpu.so" ./consumer
+  expect_match "$("$1/$BINDIR/gpuprim" info)" "loaded .*/${1##*/}/$LIBDIR/gpuprim/libgpuprim_cpu.so"
+}
+
+# A package has all of a plain install but the benchmark.
+expect_whole_tree() {
+  local plugin file
+  for plugin in "$BUILD"/lib/gpuprim/*.so; do [[ -f $1/$LIBDIR/gpuprim/${plugin##*/} ]] || fail "$1 lacks $plugin"; done
+  for file in "$LIBDIR"/{pkgconfig/gpuprim.pc,cmake/gpuprim/gpuprimConfig.cmake} share/doc/gpuprim/{LICENSE,NOTICE}; do
+    [[ -f $1/$file ]] || fail "$1 lacks $file"
+  done
+  expect "$(ls "$1/$BINDIR")" gpuprim
+}
+
+pack() { "$CPACK" --config "$BUILD/CPackConfig.cmake" -C "$CONFIG" -G "$1" -B "$PWD"; }
+
+route_prefix() {
+  "$CMAKE" --install "$BUILD" --config "$CONFIG" --prefix "$PWD/installed" >/dev/null
+  mv installed "$moved"
+  if grep --recursive --fixed-strings -e "$source/" -e "$BUILD/" "$moved/$LIBDIR"/{cmake,pkgconfig}; then
+    fail "installed files name the tree that they came from"
+  fi
+  diff --recursive "$source/include/gpuprim" "$moved/$INCLUDEDIR/gpuprim"
+}
+
+route_cc() { use_tree "$moved"; }
+
+route_pkg_config() {
+  need pkg-config
+  export PKG_CONFIG_PATH=$moved/$LIBDIR/pkgconfig
+  expect "$(pkg-config --modversion gpuprim)" "$VERSION"
+  expect "$(realpath "$(pkg-config --variable=prefix gpuprim)")" "$moved"
+  pkg-config --cflags --libs gpuprim | xargs "$CC" "$here/consumer.c" -o consumer
+  expect_sums "$(realpath "$(pkg-config --variable=plugindir gpuprim)")/libgpuprim_cpu.so" \
+    env "LD_LIBRARY_PATH=$moved/$LIBDIR" ./consumer
+}
+
+route_find_package() {
+  build_project "$here/find_package"
+  expect_sums "$moved/$LIBDIR/gpuprim/libgpuprim_cpu.so" build/consumer
+}
+
+route_plugin() {
+  local report
+  # The other routes share the prefix, and the copy of the example can reach nothing of the source tree.
+  cp --archive "$moved" tree
+  cp --recursive "$source/examples/plugin" example
+  moved=$PWD/tree
+  use_tree "$moved"
+  build_project example
+  if readelf --dynamic build/libgpuprim_serial.so | grep 'NEEDED.*gpuprim'; then fail "a plugin links the library"; fi
+
+  export GPUPRIM_BACKEND=serial
+  if ./consumer; then fail "the backend was found before it was copied"; fi
+  mkdir plugins
+  cp build/libgpuprim_serial.so plugins
+  expect_sums "$PWD/plugins/libgpuprim_serial.so" env "GPUPRIM_PLUGIN_PATH=$PWD/plugins" ./consumer
+  "$CMAKE" --install build
+  expect_sums "$moved/$LIBDIR/gpuprim/libgpuprim_serial.so" ./consumer
+
+  report=$("$moved/$BINDIR/gpuprim" check) || fail "$report"
+  expect_match "$report" "ok +reduce: sum of u32"
+  expect_match "$report" "ok +scan: u32, in place"
+  expect_match "$report" "not offered +sort"
+}
+
+route_tarball() {
+  pack TGZ
+  mkdir tree
+  tar --extract --file gpuprim-"$VERSION"-linux-*.tar.gz --strip-components=1 --directory tree
+  expect_whole_tree tree
+  use_tree "$PWD/tree"
+}
+
+route_deb() {
+  need dpkg-deb dpkg-shlibdeps file
+  local package depends
+  pack DEB
+  package=gpuprim_${VERSION}_$(dpkg --print-architecture).deb
+  depends=$(dpkg-deb --field "$package" Depends)
+  echo "Depends: $depends"
+  for library in libc6 'libstdc[+][+]6' libtbb libhwy; do expect_match "$depends" "(^|, )$library"; done
+  [[ ! $depends =~ cuda|nvrtc|hip|vulkan|gpuprim ]] || fail "it must install on a machine with no GPU"
+  expect_match "$(dpkg-deb --info "$package" postinst)" ldconfig
+  dpkg-deb --extract "$package" root
+  expect_whole_tree root/usr
+  use_tree "$PWD/root/usr"
+}
+
+# It builds what is committed, not the working tree. The consumer has no build type, and must be left with none.
+route_fetch_content() {
+  [[ ${GPUPRIM_TEST_FULL:-} == 1 ]] || skip "it builds the library again; set GPUPRIM_TEST_FULL=1"
+  need git
+  [[ -e $source/.git ]] || skip "$source is not a git repository"
+  "$CMAKE" -S "$here/fetch_content" -B build "-DREPOSITORY=file://$source" "-DCOMMIT=$(git -C "$source" rev-parse HEAD)"
+  "$CMAKE" --build build --target consumer
+  expect_sums "$PWD/build/_deps/gpuprim-build/lib/gpuprim/libgpuprim_cpu.so" build/consumer
+  expect "$(<build/flags.txt)" ""
+  for file in compile_commands.json CPackConfig.cmake _deps/gpuprim-build/{tests,examples,bench}; do
+    [[ ! -e build/$file ]] || fail "gpuprim added $file to its consumer's build"
+  done
+}
+
+rm -rf "${work:?}/$1"
+mkdir -p "$work/$1"
+cd "$work/$1"
+"route_$1"
