@@ -48,6 +48,7 @@ gpuprim_status gpuprim_nth(gpuprim_stream* stream, const gpuprim_array* in, uint
     if (opts.rank != nullptr) {
       require_integers("rank", *opts.rank);
       require_single("rank", *opts.rank);
+      if (k != 0) refuse("`rank` takes the place of `k`, which is ", k, "; pass 0");
     }
     const Formula rank = opts.rank != nullptr ? rank_in(*opts.rank) : count_of(Extent{k});
 
