@@ -22,6 +22,8 @@ const char* describe_cause(uint32_t cause) {
       return "an index, an offset or a length out of range; check the indices, the segments and the lengths";
     case GPUPRIM_CAUSE_OUTPUT_TOO_SMALL:
       return "an output that was too small, and filled it; pass a longer one";
+    case GPUPRIM_CAUSE_TOO_MUCH_OVERLAP:
+      return "ranges that overlap more than its driver can follow, and gave wrong results; pass fewer at a time";
     default:
       return "bad data of a kind that this version does not know";
   }

@@ -203,7 +203,7 @@ enum {
 };
 
 /* The stream's status word is an array of uint32_t, one for each cause, which an operation sets by storing 1. */
-enum { GPUPRIM_CAUSE_BAD_INDEX = 0, GPUPRIM_CAUSE_OUTPUT_TOO_SMALL = 1 };
+enum { GPUPRIM_CAUSE_BAD_INDEX = 0, GPUPRIM_CAUSE_OUTPUT_TOO_SMALL = 1, GPUPRIM_CAUSE_TOO_MUCH_OVERLAP = 2 };
 #define GPUPRIM_MAX_CAUSES 16
 
 #define GPUPRIM_SCRATCH_ALIGNMENT 256

@@ -35,8 +35,12 @@ void Plan::clear(uint64_t address, uint64_t bytes) {
 
 uint64_t Plan::blocks_for(const Kernel& kernel, uint64_t tiles) const {
   constexpr uint64_t waves = 4;
-  constexpr uint64_t tile_turns = 128;
   if (!plugin::is_present(call_.count)) return tiles;
+  uint64_t tile_turns = 128;
+  // Opaque blocks are moved by loops.
+  for (const gpuprim_column& column : std::span(call_.columns, call_.column_count)) {
+    if (is_opaque(column.type)) tile_turns += uint64_t{4} * field_size(column.type);
+  }
   return enough_blocks(tiles, waves * kernel.resident_blocks(), tile_turns);
 }
 

@@ -37,7 +37,7 @@ class Plan {
   // The fewest blocks that can take `pieces` of work in turn, if each piece needs so many turns of loops. It is 0 on a
   // device that does not limit those.
   [[nodiscard]] uint64_t fewest_blocks(uint64_t pieces, uint64_t turns_each) const {
-    return pieces / (tuning().loop_turns / turns_each);
+    return pieces / std::max<uint64_t>(tuning().loop_turns / turns_each, 1);
   }
   // `wanted` blocks, but no fewer than that, and no more than there are pieces.
   [[nodiscard]] uint64_t enough_blocks(uint64_t pieces, uint64_t wanted, uint64_t turns_each) const {

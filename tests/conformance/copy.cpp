@@ -23,6 +23,20 @@ TEST_CASE("copy moves every type between every kind of array") {
   });
 }
 
+TEST_CASE("copy moves a long prefix of wide items") {
+  run_case("copy of a prefix of 255-byte items, in long loops", [](Trial& trial) {
+    constexpr Type type = GPUPRIM_OPAQUE(255);
+    const uint64_t length = Trial::capped(1'100'000);
+    const Items item = make_items(trial.random, type, 1);
+    const Array copies = strided(trial.upload(item).get(), 0, {length}, {0});
+    const Array count = trial.upload(Items::of<uint64_t>(GPUPRIM_U64, {length}));
+    const Array out = allocate(trial.device.handle, type, length);
+    require_ok(gpuprim_copy(trial.stream(), create<Array>(gpuprim_array_prefix, copies.get(), count.get()).get(),
+                            out.get(), nullptr));
+    expect_equal("the last item", trial.download(slice(out.get(), length - 1, 1).get()), item);
+  });
+}
+
 TEST_CASE("copy reads and writes wrapped device memory") {
   run_case("copy of wrapped device memory", [](Trial& trial) {
     const Items input = trial.input(GPUPRIM_U32, 10'001);

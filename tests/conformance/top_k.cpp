@@ -311,6 +311,29 @@ TEST_CASE("top-k and nth take more than 2^32 items") {
   }
 }
 
+TEST_CASE("top-k of ranges that overlap many times is right, or on a software GPU reported") {
+  run_case("top k of the same range again and again, in long loops", [](Trial& trial) {
+    constexpr uint64_t count = 40;
+    constexpr uint64_t k = 1500;
+    const uint64_t length = Trial::capped(uint64_t{1} << 20U);
+    const uint64_t rising = length - 8576;
+    const Array in = generate(length, "u32(i < p0 ? i : 0)", {{param(GPUPRIM_I64, rising)}});
+    const Array ends = generate(count, "p0", {{param(GPUPRIM_I64, length)}});
+    const auto ranges = create<SegmentsHandle>(gpuprim_segments_ranges, generate(count, "0").get(), ends.get());
+    const gpuprim_top_k_options options{.size = sizeof options, .segments = ranges.get()};
+    const Operand indices(trial, "indices", View::allocated, GPUPRIM_U64, count * k);
+    require_ok(gpuprim_top_k(trial.stream(), in.get(), k, nullptr, indices.get(), &options));
+    const gpuprim_status status = gpuprim_stream_synchronize(trial.stream());
+    if (status == GPUPRIM_ERROR_DATA && trial.device.is_software_gpu()) {
+      return expect(std::string(gpuprim_last_error()).find("overlap") != std::string::npos, gpuprim_last_error());
+    }
+    require_ok(status);
+    std::vector<uint64_t> best(count * k);
+    for (uint64_t place = 0; place < best.size(); ++place) best[place] = rising - 1 - place % k;
+    indices.expect(Items::of(GPUPRIM_U64, best));
+  });
+}
+
 TEST_CASE("top-k and nth refuse outputs that do not fit") {
   run_case("top k and nth refusals", [](Trial& trial) {
     const Operand in(trial, "in", View::allocated, trial.input(GPUPRIM_F32, 12));
@@ -336,6 +359,9 @@ TEST_CASE("top-k and nth refuse outputs that do not fit") {
     refused(gpuprim_nth(on, in.get(), 0, nullptr, nullptr, nullptr), "both null");
     refused(gpuprim_nth(on, in.get(), 0, values.get(), nullptr, nullptr), "`value`");
     refused(gpuprim_nth(on, in.get(), 0, slice(values.get(), 1, 1).get(), nullptr, &float_rank), "`rank`");
+    const Array zero = trial.upload(Items::of<int32_t>(GPUPRIM_I32, {0}));
+    const gpuprim_nth_options ranked{.size = sizeof ranked, .rank = zero.get()};
+    refused(gpuprim_nth(on, in.get(), 1, slice(values.get(), 1, 1).get(), nullptr, &ranked), "`k`");
     in.expect_unchanged();
     values.expect_unchanged();
   });

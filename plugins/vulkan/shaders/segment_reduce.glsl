@@ -25,6 +25,7 @@ void segment_reduce() {
   // The lane that will see the stretch's first segment.
   if (lane_index() == 0u) own_closer().at[0] = no_segment;
   if (!is_empty(stretch)) fold_stretch(stretch);
+  report_lost_turns(arguments.status);
 }
 
 void close_segments() {

@@ -36,3 +36,19 @@ void report_segment_fault(u64 segment, u64 status) {
   const u32 fault = SegmentFault_at(segment, 0u).words[0];
   if (fault != 0u) U32s(status).at[fault - 1u] = 1u;
 }
+
+// Once a thread has had the turns that lavapipe allows, each loop ends after one. Plans launch enough blocks to prevent
+// that, but cannot know how much ranges overlap.
+void report_lost_turns(u64 status) {
+#if SOFTWARE
+  if (!SegmentBegin_present) return;
+  const u32 too_much_overlap = 2u;
+  // The compiler must not know how many these are.
+  const u32 wanted = 2u + (u32(status) & 1u);
+  u32 turns = 0u;
+  [[dont_unroll]] do {
+    ++turns;
+  } while (turns < wanted);
+  if (turns < wanted) U32s(status).at[too_much_overlap] = 1u;
+#endif
+}

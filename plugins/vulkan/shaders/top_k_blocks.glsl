@@ -183,6 +183,7 @@ void top_k_pieces() {
       settle(piece, stream, piece.pieces == 1ul, job);
     }
   }
+  report_lost_turns(arguments.status);
 }
 
 #else
