@@ -9,7 +9,7 @@ set(environment
     CMAKE=${CMAKE_COMMAND} CPACK=${CMAKE_CPACK_COMMAND} CMAKE_GENERATOR=${CMAKE_GENERATOR}
     CC=${CMAKE_C_COMPILER} CXX=${CMAKE_CXX_COMPILER} CMAKE_CXX_COMPILER_LAUNCHER=${CMAKE_CXX_COMPILER_LAUNCHER})
 
-set(on_the_prefix cc pkg_config find_package plugin)
+set(on_the_prefix cc pkg_config find_package find_package_cpp cargo plugin)
 foreach(route prefix ${on_the_prefix} tarball deb fetch_content)
   add_test(NAME install.${route} COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/routes.sh ${route})
   set_tests_properties(install.${route} PROPERTIES ENVIRONMENT "${environment}" SKIP_RETURN_CODE 77)
@@ -18,5 +18,5 @@ endforeach()
 list(TRANSFORM on_the_prefix PREPEND install.)
 set_tests_properties(install.prefix PROPERTIES FIXTURES_SETUP moved_prefix)
 set_tests_properties(${on_the_prefix} PROPERTIES FIXTURES_REQUIRED moved_prefix)
-set_tests_properties(install.tarball install.deb install.fetch_content PROPERTIES LABELS slow)
+set_tests_properties(install.cargo install.tarball install.deb install.fetch_content PROPERTIES LABELS slow)
 set_tests_properties(install.fetch_content PROPERTIES TIMEOUT 3600)

@@ -33,6 +33,11 @@ expect_match() { grep --quiet --extended-regexp -- "$2" <<<"$1" || fail "expecte
 # expect_sums PLUGIN_FILE COMMAND...
 expect_sums() { expect "$("${@:2}")" "3 4 6 from $1"; }
 
+expect_sums_by_moved_library() {
+  expect "$("$1")" "3 4 6"
+  expect_match "$(ldd "$1")" "=> .*/prefix/moved/$LIBDIR/libgpuprim"
+}
+
 # build_project FOLDER CMAKE_OPTION...: against the moved prefix, into build/.
 build_project() {
   "$CMAKE" -S "$1" -B build "-DCMAKE_PREFIX_PATH=$moved" -DCMAKE_{C,CXX}_FLAGS="${strict[*]}" "${@:2}"
@@ -83,6 +88,21 @@ route_pkg_config() {
 route_find_package() {
   build_project "$here/find_package"
   expect_sums "$moved/$LIBDIR/gpuprim/libgpuprim_cpu.so" build/consumer
+}
+
+route_find_package_cpp() {
+  build_project "$here/find_package_cpp"
+  expect_sums_by_moved_library build/consumer
+}
+
+route_cargo() {
+  PATH=$PATH:${CARGO_HOME:-$HOME/.cargo}/bin
+  need cargo pkg-config
+  cp --recursive "$here"/cargo/* .
+  mkdir crate
+  cp --recursive "$source"/bindings/rust/{Cargo.toml,build.rs,src} crate
+  PKG_CONFIG_PATH=$moved/$LIBDIR/pkgconfig CARGO_PROFILE_DEV_DEBUG=false cargo build --offline --target-dir target
+  LD_LIBRARY_PATH=$moved/$LIBDIR expect_sums_by_moved_library target/debug/consumer
 }
 
 route_plugin() {
