@@ -37,15 +37,18 @@ void check_tight_scratch(Trial& trial, const Items& input, const Items& expected
 using SizedCall = std::function<gpuprim_status(gpuprim_stream*, uint64_t length)>;
 
 // For each item, `copied` bytes may be held in scratch and 7% of `data` besides. So may 16 MiB in all.
-void run_bound(const std::string& name, uint64_t data, uint64_t copied, const SizedCall& call) {
+// On Vulkan, where blocks cannot wait for each other, `copied_on_vulkan` more may.
+void run_bound(const std::string& name, uint64_t data, uint64_t copied, const SizedCall& call,
+               uint64_t copied_on_vulkan = 0) {
   run_case("scratch of " + name, [&](Trial& trial) {
+    const uint64_t held = copied + (trial.device.name.starts_with("vulkan") ? copied_on_vulkan : 0);
     std::vector<uint64_t> lengths = edge_sizes((uint64_t{1} << 33U) + 1);
     lengths.insert(lengths.begin(), {0, 1, 2});
     uint64_t previous = 0;
     for (const uint64_t length : lengths) {
       trial.note(std::to_string(length) + " items");
       const uint64_t needed = trial.dry_run([&](gpuprim_stream* stream) { return call(stream, length); });
-      const uint64_t bound = length * copied + length * data * 7 / 100 + (uint64_t{16} << 20U);
+      const uint64_t bound = length * held + length * data * 7 / 100 + (uint64_t{16} << 20U);
       expect(needed <= bound, "needs " + std::to_string(needed) + " bytes, over the bound of " + std::to_string(bound));
       expect(needed >= previous,
              "needs " + std::to_string(needed) + " bytes, and " + std::to_string(previous) + " for fewer items");
@@ -153,11 +156,12 @@ TEST_CASE("the other primitives need no copy") {
   };
   run_bound("an adjacent difference in place", 4, 0, in_place(gpuprim_adjacent_difference));
   run_bound("a scan in place", 4, 0, in_place(gpuprim_scan));
-  run_bound("a select in place", 4, 0, [](gpuprim_stream* stream, uint64_t length) {
+  const auto select_in_place = [](gpuprim_stream* stream, uint64_t length) {
     const Array data = placeholder(GPUPRIM_U32, length);
     const gpuprim_select_options options{sizeof options, "x % 3 != 0"};
     return gpuprim_select(stream, data.get(), data.get(), placeholder(GPUPRIM_U64, 1).get(), &options);
-  });
+  };
+  run_bound("a select in place", 4, 0, select_in_place, 4);
   run_bound("a reduce by key", 8, 0, [](gpuprim_stream* stream, uint64_t length) {
     const auto column = [length](Type type) { return placeholder(type, length); };
     return gpuprim_reduce_by_key(stream, column(GPUPRIM_U32).get(), column(GPUPRIM_F32).get(),
