@@ -9,11 +9,14 @@ downloads=$root/build/downloads
 source "$root/scripts/lib/packages.sh"
 # shellcheck source=scripts/lib/cuda.sh
 source "$root/scripts/lib/cuda.sh"
+# shellcheck source=scripts/lib/rust.sh
+source "$root/scripts/lib/rust.sh"
 
 library_packages=(g++ cmake ninja-build libtbb-dev libhwy-dev libxxhash-dev libvulkan-dev glslang-dev glslang-tools
   spirv-tools)
 hip_packages=(libamdhip64-dev)
-test_packages=(doctest-dev libboost-context-dev nlohmann-json3-dev mesa-vulkan-drivers vulkan-validationlayers)
+test_packages=(doctest-dev libboost-context-dev nlohmann-json3-dev mesa-vulkan-drivers vulkan-validationlayers
+  pkg-config dpkg-dev file python3)
 
 # configure CMAKE_OPTION...
 configure() {
@@ -40,6 +43,7 @@ configure_everything() {
   local cuda_root
   install_packages "${library_packages[@]}" "${test_packages[@]}"
   install_hip
+  install_rust
   cuda_root=$(choose_cuda_root "$downloads") ||
     die "found no CUDA toolkit and could not fetch one; GPUPRIM_FETCH_CUDA=no goes on without the CUDA plugin"
   configure -DGPUPRIM_BUILD_{TESTS,BENCH,EXAMPLES}=ON "-DGPUPRIM_CUDA_ROOT=$cuda_root"
