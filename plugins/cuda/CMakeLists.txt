@@ -29,10 +29,12 @@ if(NOT TARGET gpuprim_gpu)
   return()
 endif()
 
-# The last place in which the plugin looks for NVRTC.
+# The last place in which the plugin looks for NVRTC. A package sets GPUPRIM_NVRTC_FOLDER to another, or to none.
 set(nvrtc_folder "")
 file(GLOB nvrtc_files ${cuda_root}/lib64/libnvrtc.so.* ${cuda_root}/lib/libnvrtc.so.*)
-if(nvrtc_files)
+if(DEFINED GPUPRIM_NVRTC_FOLDER)
+  set(nvrtc_folder "${GPUPRIM_NVRTC_FOLDER}")
+elseif(nvrtc_files)
   list(GET nvrtc_files 0 nvrtc_file)
   cmake_path(GET nvrtc_file PARENT_PATH nvrtc_folder)
 endif()
