@@ -16,7 +16,8 @@ endif()
 # Runs pytest on the source package and the build tree's library. The trailing arguments are pytest's.
 function(add_python_test name variables)
   list(APPEND variables GPUPRIM_LIBRARY=$<TARGET_FILE:gpuprim> GPUPRIM_CACHE_DIR=${GPUPRIM_TEST_CACHE_DIR}
-       PYTHONPYCACHEPREFIX=${CMAKE_CURRENT_BINARY_DIR}/bytecode)
+       PYTHONPYCACHEPREFIX=${CMAKE_CURRENT_BINARY_DIR}/bytecode
+       HYPOTHESIS_STORAGE_DIRECTORY=${CMAKE_CURRENT_BINARY_DIR}/hypothesis)
   add_test(NAME python.${name} COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/run.sh ${ARGN})
   set_tests_properties(python.${name} PROPERTIES ENVIRONMENT "${variables}" SKIP_RETURN_CODE 77 TIMEOUT 3600)
 endfunction()

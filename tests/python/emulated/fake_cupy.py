@@ -13,6 +13,8 @@ from gpuprim._types import U8
 
 lib.gpuprim_array_allocate.argtypes = [ctypes.c_void_p, ctypes.c_uint64, ctypes.c_uint64, ctypes.c_void_p]
 
+destroyed = []
+
 
 class Stream:
     stack = []
@@ -22,7 +24,9 @@ class Stream:
 
     @classmethod
     def from_external(cls, other):
-        return cls(other.__cuda_stream__()[1])
+        stream = cls(other.__cuda_stream__()[1])
+        weakref.finalize(stream, destroyed.append, stream.ptr)
+        return stream
 
     def __enter__(self):
         self.stack.append(self)

@@ -66,7 +66,7 @@ def test_work_and_results_are_on_the_current_stream_and_nothing_waits(log):
 @pytest.mark.parametrize("stream", [0x200, cp.Stream(0x200)])
 def test_a_given_stream_takes_the_place_of_the_current_one(log, stream):
     assert gp.copy(cp.asarray([1]), stream=stream).made_on == 0x200
-    assert log == [("copy", 0x200)] and cp.Stream.stack[-1].ptr == 0
+    assert log == [("copy", 0x200)] and cp.Stream.stack[-1].ptr == 0 and not cp.destroyed
 
 
 def test_each_native_stream_has_one_handle():

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import threading
 from collections.abc import Iterator
 from typing import Any
 
@@ -27,6 +28,9 @@ class CuPy(Framework):
     def __init__(self, cupy: Any) -> None:
         self._cupy = cupy
         self._backend = "hip" if cupy.cuda.runtime.is_hip else "cuda"
+        # Kept for good, since a Stream that is collected may destroy the stream that it wraps.
+        self._streams: dict[tuple[Device, int], Any] = {}
+        self._lock = threading.Lock()
 
     def describe(self, name: str, array: Any, native_stream: int | None) -> Buffer:
         if not array.dtype.isnative:
@@ -49,13 +53,16 @@ class CuPy(Framework):
 
     @contextlib.contextmanager
     def using_stream(self, device: Device, native_stream: int) -> Iterator[None]:
-        cuda = self._cupy.cuda
-        with cuda.Device(device.ordinal):
-            if native_stream in (0, 1):
-                stream = cuda.Stream.null
-            elif hasattr(cuda.Stream, "from_external"):
-                stream = cuda.Stream.from_external(_ForeignStream(native_stream))
-            else:
-                stream = cuda.ExternalStream(native_stream, device.ordinal)
-            with stream:
-                yield
+        with self._cupy.cuda.Device(device.ordinal), self._stream_at(device, native_stream):
+            yield
+
+    def _stream_at(self, device: Device, address: int) -> Any:
+        cuda, key = self._cupy.cuda, (device, address)
+        if address in (0, 1):
+            return cuda.Stream.null
+        with self._lock:
+            if key not in self._streams and hasattr(cuda.Stream, "from_external"):
+                self._streams[key] = cuda.Stream.from_external(_ForeignStream(address))
+            elif key not in self._streams:
+                self._streams[key] = cuda.ExternalStream(address, device.ordinal)
+            return self._streams[key]
