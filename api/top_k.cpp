@@ -32,14 +32,14 @@ class TopK {
         numbered_(numbered(in.items)) {}
 
   void add_whole() {
-    // With this many, the sort of k after a selection saves too little.
-    const uint64_t most_sorted = std::max(most_sorted_whole, k_ + k_ / 3);
+    // With this many, a selection costs more than it spares the sort.
+    const uint64_t most_sorted = std::max(most_sorted_whole, 4 * std::min(k_, UINT64_MAX / 4));
     if (is_narrow() && k_ <= largest_selected_k) {
       select(Cuts(call_, rows(1, in_.length), extent_of(in_), Extent{1}));
     } else if (in_.length <= k_) {
       sort_into_outputs(numbered_, extent_of(in_));
     } else if (in_.length <= most_sorted) {
-      sort_and_take();
+      sort_into_outputs(numbered_, extent_of(in_), k_);
     } else {
       sort_the_best(most_sorted);
     }
@@ -84,8 +84,12 @@ class TopK {
             .descending_fields = descending_fields()};
   }
 
-  void add_sort(const Extent& extent, const Formula& items, const Destination& out) {
-    call_.add(GPUPRIM_OPERATION_SORT, extent, [&](Operation& operation) { return sort_of(operation, items, out); });
+  void add_sort(const Extent& extent, const Formula& items, const Destination& out, uint64_t head_length = 0) {
+    call_.add(GPUPRIM_OPERATION_SORT, extent, [&](Operation& operation) {
+      gpuprim_sort_operation sort = sort_of(operation, items, out);
+      sort.head_length = head_length;
+      return sort;
+    });
   }
 
   // `result` where `present` holds, and else zero and -1.
@@ -115,9 +119,9 @@ class TopK {
     write(outputs(values_ != nullptr ? &values : nullptr, indices_ != nullptr ? &indices : nullptr));
   }
 
-  // For at most k items. Staged copies of a host output are apart, so the two writes are to the same ranks or to
-  // different ones.
-  void sort_into_outputs(const Formula& items, const Extent& extent) {
+  // More than k items need a `head_length` of k. Staged copies of a host output are apart, so the two writes are to the
+  // same ranks or to different ones.
+  void sort_into_outputs(const Formula& items, const Extent& extent, uint64_t head_length = 0) {
     const uint64_t sorted = in_.count ? k_ : std::min(in_.length, k_);
     const uint64_t first_padded = in_.count ? 0 : sorted;
     const Formula padding = compose([&](Composer& composer, Builder& builder) {
@@ -126,17 +130,7 @@ class TopK {
     if (first_padded < k_) {
       with_ranks(first_padded, k_, [&](const Destination& out) { call_.add_map({k_ - first_padded}, padding, out); });
     }
-    with_ranks(0, sorted, [&](const Destination& out) { add_sort(extent, items, out); });
-  }
-
-  void sort_and_take() {
-    const Formula sorted = call_.temporary(numbered_.types(), in_.length);
-    add_sort(extent_of(in_), numbered_, Destination(sorted));
-    const Formula results = compose([&](Composer& composer, Builder& builder) {
-      const Node present = builder.less(builder.index(), count_of(composer, extent_of(in_)));
-      return or_padding(builder, present, composer.items(sorted));
-    });
-    call_.add_map({k_}, results, outputs(values_, indices_));
+    with_ranks(0, sorted, [&](const Destination& out) { add_sort(extent, items, out, head_length); });
   }
 
   // Finds the k-th, and sorts the items that are no worse. They get `room`, so that no shorter input, which is sorted

@@ -51,7 +51,8 @@ void median(Trial& trial, const Data& data) {
   trial.peer = one_read(in, data.length * sizeof(float));
 }
 
-constexpr auto most = against_sort<k256m / 8 * 7>;
+constexpr auto fifth = against_sort<k64m / 5>;
+constexpr auto most = against_sort<k64m / 8 * 7>;
 constexpr auto logits = against_read<256, 50, GPUPRIM_BF16>;
 
 constexpr auto kCases = std::to_array<Case>({
@@ -64,9 +65,10 @@ constexpr auto kCases = std::to_array<Case>({
     {"top_k_equal_1m", "equal u32, k = 2^20, against our sort with indices", against_sort<k1m>, {k256m, kEqual}},
     {"top_k_sorted", "rising u32, k = 100, against our sort with indices", against_sort<100>, {k256m, kSorted}},
     {"top_k_sorted_1m", "rising u32, k = 2^20, against our sort with indices", against_sort<k1m>, {k256m, kSorted}},
-    {"top_k_half", "uniform u32, k = n / 2, against our sort with indices", against_sort<k256m / 2>, {k256m, kUniform}},
-    {"top_k_most", "uniform u32, k = 7n / 8, against our sort with indices", most, {k256m, kUniform}},
-    {"top_k_equal_most", "equal u32, k = 7n / 8, against our sort with indices", most, {k256m, kEqual}},
+    {"top_k_fifth", "uniform u32, k = n / 5, against our sort with indices", fifth, {k64m, kUniform}},
+    {"top_k_equal_fifth", "equal u32, k = n / 5, against our sort with indices", fifth, {k64m, kEqual}},
+    {"top_k_most", "uniform u32, k = 7n / 8, against our sort with indices", most, {k64m, kUniform}},
+    {"top_k_equal_most", "equal u32, k = 7n / 8, against our sort with indices", most, {k64m, kEqual}},
     {"nth", "the median of normal f32 and its index, against one read", median, {k256m, kNormal}},
 });
 

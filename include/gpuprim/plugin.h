@@ -323,6 +323,9 @@ typedef struct gpuprim_sort_operation {
   uint32_t end_bit;
   uint32_t in_place;
   uint32_t reserved;
+  /* Not with segments. If it is not 0, `out` gets only the first so many items, has no room for more, and may drop any
+   * field. */
+  uint64_t head_length;
 } gpuprim_sort_operation;
 
 /* out[0] = the sum of init and the items, exact, and rounded to nearest even into the type of its column, any float.

@@ -15,6 +15,7 @@ void deliver(const SortCrew& crew, const Bucket& bucket) {
 }
 
 void sort_bucket(const SortCrew& crew, const Bucket& bucket) {
+  if (bucket.range.first >= crew.leader().plan().wanted_count) return;
   if (bucket.field == crew.leader().plan().key.size()) return deliver(crew, bucket);
   if (crew.size() == 1 && bucket.range.count <= kMaxLeafItems) return sort_leaf(crew.leader(), bucket);
 
@@ -41,15 +42,17 @@ void while_writing(const Body& body) {
 
 SortPlan::SortPlan(Call& call, const gpuprim_sort_operation& operation)
     : in(call, operation.in),
-      out(call, operation.out),
+      head(call, operation.head_length != 0 ? operation.out : gpuprim_sink{}),
+      out(call, operation.head_length != 0 ? gpuprim_sink{} : operation.out),
       spare(call, operation.spare),
       count(count_items(call)),
+      wanted_count(operation.head_length != 0 ? std::min(operation.head_length, count) : count),
       in_place(operation.in_place != 0) {
   for (uint32_t k = 0; k < operation.key_fields; ++k) {
     if (!is_scalar(in.type()[k].type)) fail(GPUPRIM_ERROR_UNSUPPORTED, "opaque keys have no order; sort scalars");
     key.emplace_back(operation, k, in.type()[k].type);
   }
-  for (uint32_t k = 0; k < out.field_count(); ++k) wanted |= out.stores(k) ? 1U << k : 0;
+  for (uint32_t k = 0; k < in.type().field_count(); ++k) wanted |= out.stores(k) || head.stores(k) ? 1U << k : 0;
   out.complete(call, in.type());
   spare.complete(call, in.type());
   out_items = out.reader();
@@ -61,6 +64,7 @@ SortWorker::SortWorker(const SortPlan& plan)
       in_(plan.in, block_capacity(plan.count), reads_for(plan.in_place, plan.out.field_count())),
       out_items_(plan.out_items, block_capacity(plan.count)),
       spare_items_(plan.spare_items, block_capacity(plan.count)),
+      head_(plan.head, block_capacity(plan.count)),
       out_(plan.out, block_capacity(plan.count)),
       spare_(plan.spare, block_capacity(plan.count)),
       staging_(plan.in.type(), block_capacity(plan.count)),
@@ -71,6 +75,8 @@ void run_sort(Call& call, const gpuprim_sort_operation& operation) {
   if (call.preparing() || plan.count == 0) return;
   Team<SortWorker, SortPlan> team(plan, threads_for(plan.count));
   while_writing([&] { sort_bucket(SortCrew(team), {{0, plan.count}, Side::kInput, 0}); });
+  if (operation.head_length == 0) return;
+  team.share_blocks({0, plan.wanted_count}, [](SortWorker& worker, Range block) { worker.copy_to_head(block); });
 }
 
 void run_segment_sort(Call& call, const gpuprim_sort_operation& operation) {

@@ -28,6 +28,7 @@ struct SortPlan {
   SortPlan(Call& call, const gpuprim_sort_operation& operation);
 
   Program in;
+  Sink head;  // absent unless only the first items are wanted, and `out` is scratch
   Sink out;
   FieldSet wanted = 0;  // the fields that the caller's output does not drop
   Sink spare;
@@ -35,6 +36,7 @@ struct SortPlan {
   Program spare_items;
   std::vector<KeyField> key;
   uint64_t count;
+  uint64_t wanted_count;
   bool in_place;
 };
 
@@ -53,6 +55,8 @@ class SortWorker {
   void copy(Range block, Side from, Side to) {
     writer(to).store(block, reader(from).at(block, plan_->wanted), plan_->wanted);
   }
+
+  void copy_to_head(Range block) { head_.store(block, out_items_.at(block, plan_->wanted), plan_->wanted); }
 
   template <class Word>
   void sort_words(std::span<Word> words) {
@@ -90,6 +94,7 @@ class SortWorker {
   Evaluator in_;
   Evaluator out_items_;
   Evaluator spare_items_;
+  Writer head_;
   Writer out_;
   Writer spare_;
   Buffer staging_;

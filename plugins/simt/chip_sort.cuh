@@ -318,10 +318,15 @@ class ChipSort {
   template <class IndexAt>
   GPUPRIM_DEVICE void store(IndexAt index_at) const {
     const u64 first = job_.first + thread_index();
+    const auto left = static_cast<i32>(sorting_.wanted(job_.first, job_.count) - thread_index());
+    const auto store_in = [&](auto sink) {
 #pragma unroll
-    for (u32 k = 0; k < finish_items; ++k) {
-      if (has(k)) Out::store(sorting_.bound, first + k * finish_threads, shared_.items[index_at(slot(k))]);
-    }
+      for (u32 k = 0; k < finish_items; ++k) {
+        if (static_cast<i32>(k * finish_threads) >= left) continue;
+        sink.store(sorting_.bound, first + k * finish_threads, shared_.items[index_at(slot(k))]);
+      }
+    };
+    sorting_.fills_head() ? store_in(Head{}) : store_in(Out{});
   }
 
   const Sorting& sorting_;

@@ -21,6 +21,13 @@ struct Sorting {
   GPUPRIM_DEVICE SortSegment& segment(u32 index) const { return global<SortSegment>(arguments.segments)[index]; }
   GPUPRIM_DEVICE SortChunk& chunk(u32 index) const { return global<SortChunk>(arguments.chunks)[index]; }
 
+  GPUPRIM_DEVICE bool fills_head() const { return Head::present && arguments.head_length != 0; }
+
+  // Of `count` sorted items from `first` on, how many are wanted.
+  GPUPRIM_DEVICE u64 wanted(u64 first, u64 count) const {
+    return fills_head() ? lesser(count, greater(arguments.head_length, first) - first) : count;
+  }
+
   GPUPRIM_DEVICE Key key(const Item& item) const { return RadixKey::apply(bound, item, item, arguments.word).f0; }
 
   // Whether an item with an equal key could be told from this one, so that their order must be kept.

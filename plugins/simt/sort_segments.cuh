@@ -134,6 +134,12 @@ GPUPRIM_DEVICE void queue_jobs(const Sorting& sorting, u64 first, u64 count, Pla
   }
 }
 
+// For the whole block: queues the jobs that take a segment, which is in order, to where it belongs.
+GPUPRIM_DEVICE void deliver(const Sorting& sorting, const SortSegment& segment, Place from) {
+  if (from == Place::output && !sorting.fills_head()) return;
+  queue_jobs(sorting, segment.first, thread_index() == 0 ? sorting.wanted(segment.first, segment.count) : 0, from);
+}
+
 // The range of a sample of the keys, widened so that it probably holds them all.
 GPUPRIM_DEVICE KeyRange guess_range(const Sorting& sorting, Place from, u64 count, SegmentsShared& shared) {
   constexpr u32 samples_each = 4;
@@ -236,12 +242,9 @@ GPUPRIM_DEVICE void queue_buckets(const Sorting& sorting, const SortSegment& seg
                                   SegmentsShared& shared) {
   const u32 digit = thread_index();
   const u64 first = segment.first + shared.starts[digit];
-  if (segment.shift == 0) {
-    // Every bucket holds one key, so the segment is sorted.
-    if (to != Place::output) queue_jobs(sorting, segment.first, digit == 0 ? segment.count : 0, to);
-    return;
-  }
-  const u64 count = shared.starts[group_buckets(shared)] - shared.starts[digit];
+  // If every bucket holds one key, the segment is sorted.
+  if (segment.shift == 0) return deliver(sorting, segment, to);
+  const u64 count = (shared.starts[group_buckets(shared)] - shared.starts[digit]) * sorting.wanted(first, 1);
   queue_jobs(sorting, first, count <= finish_capacity ? count : 0, to);
   if (count > finish_capacity) {
     const auto low = static_cast<Key>(segment.low + (u64{digit} << segment.shift));
@@ -275,7 +278,7 @@ GPUPRIM_DEVICE void sort_split(const SortArguments& arguments, const Bindings& b
     const bool guessed_wrong = range.lowest < segment.low || high_digit >= digits;
     Place to = Place::nowhere;
     if (range.lowest == range.highest) {
-      if (from != Place::output) queue_jobs(sorting, segment.first, thread_index() == 0 ? segment.count : 0, from);
+      deliver(sorting, segment, from);
     } else if (guessed_wrong || low_digit == high_digit) {
       queue_segment_together(sorting, next_level, segment.first, segment.count, range.lowest,
                              shift_for(range.bits(), digit_bits), from, shared);

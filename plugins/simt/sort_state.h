@@ -72,6 +72,7 @@ struct SortArguments {
   u64 from;               // the Place of the items when the round starts
   u64 in_place;
   u64 guesses_range;
+  u64 head_length;  // if not 0, so many sorted items go to Head, and the others nowhere
 };
 
 }  // namespace gpuprim::simt

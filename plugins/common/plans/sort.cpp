@@ -162,7 +162,7 @@ struct SortSetup {
         key(sort, item),
         tuning(item.size() <= 4 ? plan.tuning().narrow_sort : plan.tuning().wide_sort),
         tiles(plan, tuning, item, key),
-        out(plan, sort.out, item),
+        out(plan, sort.head_length != 0 ? gpuprim_sink{} : sort.out, item),
         long_offsets(offset_bytes(plan) == 8) {}
 
   void declare_items(Specialisation& kernels) const {
@@ -180,6 +180,7 @@ struct SortSetup {
     declare_items(kernels);
     kernels.function("Distinct", key.distinct(), item);
     kernels.sink("Spare", spare.sink(), item);
+    kernels.sink("Head", sort.head_length != 0 ? sort.out : gpuprim_sink{}, item);
   }
 
   // Calls `body` with the arguments of a round for each word of the key, the last first.
@@ -189,6 +190,7 @@ struct SortSetup {
     simt::SortArguments round{.from = static_cast<uint64_t>(simt::Place::input), .in_place = sort.in_place};
     for (round.word = word_bits.size(); round.word-- > 0; round.from = static_cast<uint64_t>(simt::Place::output)) {
       round.key_bits = word_bits[round.word];
+      round.head_length = round.word == 0 ? sort.head_length : 0;
       body(round);
     }
   }
@@ -239,6 +241,7 @@ class Levels {
     arguments_.key_bits = round.key_bits;
     arguments_.from = round.from;
     arguments_.in_place = round.in_place;
+    arguments_.head_length = round.head_length;
     const auto bits = static_cast<uint32_t>(round.key_bits);
     arguments_.guesses_range = guesses_range(bits) ? 1 : 0;
     arguments_.next_chunk_target = chunk_target(0);

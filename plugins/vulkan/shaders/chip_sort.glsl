@@ -271,7 +271,11 @@ void run_job() {
   share_kept_items();
   FOR_EACH(k, finish_items) {
     const Item item = shared_item(indices[k]);
-    if (has(k)) Out_store(job.first + thread_index(), k * finish_threads, item);
+    if (!fills_head()) {
+      if (has(k)) Out_store(job.first + thread_index(), k * finish_threads, item);
+    } else if (slot(k) < u32(wanted_of(job.first, job.count))) {
+      Head_store(job.first + thread_index(), k * finish_threads, item);
+    }
   }
 }
 

@@ -6,6 +6,13 @@
 // Whether an item with an equal key could be told from this one, so that their order must be kept.
 bool is_distinct(Item item) { return Distinct_apply(item, item).words[0] != 0u; }
 
+bool fills_head() { return Head_present && arguments.head_length != 0ul; }
+
+// Of `count` sorted items from `first` on, how many are wanted.
+u64 wanted_of(u64 first, u64 count) {
+  return fills_head() ? min(count, max(arguments.head_length, first) - first) : count;
+}
+
 #define LOAD_FROM(Source, first, left, stride, items)                      \
   FOR_EACH(k, items.length()) {                                            \
     if (i32(k * stride) < left) items[k] = Source##_at(first, k * stride); \

@@ -70,6 +70,12 @@ void queue_jobs(u64 first, u64 count, u32 from) {
   }
 }
 
+// For the whole block: queues the jobs that take a segment, which is in order, to where it belongs.
+void deliver(SortSegment segment, u32 from) {
+  if (from == place_output && !fills_head()) return;
+  queue_jobs(segment.first, thread_index() == 0u ? wanted_of(segment.first, segment.count) : 0ul, from);
+}
+
 // The range of a sample of the keys, widened so that it probably holds them all. A round never starts in the spare.
 KeyRange guess_range(u32 from, u64 count) {
   const u32 samples_each = 4u;
@@ -173,11 +179,11 @@ void queue_buckets(SortSegment segment, u32 to, u32 next_level) {
   const u32 shift = u32(segment.shift);
   if (shift == 0u) {
     // Every bucket holds one key, so the segment is sorted.
-    if (to != place_output) queue_jobs(segment.first, digit == 0u ? segment.count : 0ul, to);
+    deliver(segment, to);
     return;
   }
   const u64 first = segment.first + starts[digit];
-  const u64 count = starts[group_buckets()] - starts[digit];
+  const u64 count = (starts[group_buckets()] - starts[digit]) * wanted_of(first, 1ul);
   queue_jobs(first, count <= finish_capacity ? count : 0ul, to);
   if (count > finish_capacity) {
     const Key low = Key(segment.low + (u64(digit) << shift));
@@ -209,7 +215,7 @@ void sort_split() {
     const bool guessed_wrong = range.lowest < segment.low || high_digit >= digits;
     u32 to = place_nowhere;
     if (range.lowest == range.highest) {
-      if (from != place_output) queue_jobs(segment.first, thread_index() == 0u ? segment.count : 0ul, from);
+      deliver(segment, from);
     } else if (guessed_wrong || low_digit == high_digit) {
       queue_segment_together(next_level, segment.first, segment.count, range, from);
     } else {
