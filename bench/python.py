@@ -1,6 +1,6 @@
 """Times gpuprim beside PyTorch, from Python, with the allocation of results. Prints a Markdown table.
 
-Usage: python benchmark.py [DEVICE], where DEVICE is PyTorch's name for one; by default "cuda".
+Usage: python bench/python.py [DEVICE], where DEVICE is PyTorch's name for one; by default "cuda".
 """
 
 import statistics
