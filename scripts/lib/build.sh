@@ -9,6 +9,8 @@ downloads=$root/build/downloads
 source "$root/scripts/lib/packages.sh"
 # shellcheck source=scripts/lib/cuda.sh
 source "$root/scripts/lib/cuda.sh"
+# shellcheck source=scripts/lib/python.sh
+source "$root/scripts/lib/python.sh"
 # shellcheck source=scripts/lib/rust.sh
 source "$root/scripts/lib/rust.sh"
 
@@ -43,6 +45,7 @@ configure_everything() {
   local cuda_root
   install_packages "${library_packages[@]}" "${test_packages[@]}"
   install_hip
+  install_python_tools
   install_rust
   cuda_root=$(choose_cuda_root "$downloads") ||
     die "found no CUDA toolkit and could not fetch one; GPUPRIM_FETCH_CUDA=no goes on without the CUDA plugin"
