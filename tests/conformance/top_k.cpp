@@ -204,9 +204,12 @@ TEST_CASE("top-k is exact on ties, sorted keys and special floats") {
 }
 
 TEST_CASE("top-k takes any k") {
+  run_case("top k from the head of a sort", [](Trial& trial) {
+    for (const uint64_t k : {2049, 35'000}) for_hard_floats(trial, [&](const Items& in) { check_top_k(trial, in, k); });
+  });
   for (const Device& device : devices()) {
     if (device.is_software_gpu() && !settings().full) {
-      leave_out("top-k of a k above 2,048 on " + device.name +
+      leave_out("more of top-k with a k above 2,048 on " + device.name +
                 ": it is composed of operations that have their own cases");
       continue;
     }
@@ -219,6 +222,10 @@ TEST_CASE("top-k takes any k") {
         for (const Pattern pattern : {Pattern::uniform, Pattern::two_distinct}) {
           check_top_k(trial, trial.keys(GPUPRIM_I16, Trial::capped(2'100'000), pattern), 5000, {}, {view});
         }
+      }
+      for (const Pattern pattern : {Pattern::uniform, Pattern::two_distinct, Pattern::all_equal}) {
+        const Items wide = trial.keys(record({GPUPRIM_U8, GPUPRIM_F64}), 30'000, pattern);
+        check_top_k(trial, wide, 9000, {.values = false});
       }
     });
   }
