@@ -93,6 +93,9 @@ Operand Trial::host_output(const char* name, gpuprim_type type, uint64_t length)
 
 Times Trial::measure(int runs) {
   run_and_verify();
+  // For some tens of milliseconds after gigabytes are freed, either side's times are up to a fifth longer.
+  const auto settled = std::chrono::steady_clock::now() + std::chrono::milliseconds(80);
+  while (std::chrono::steady_clock::now() < settled) warm_up(peer_side_);
   return {median_us(our_side_, runs), median_us(peer_side_, runs)};
 }
 
