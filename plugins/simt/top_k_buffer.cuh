@@ -26,7 +26,7 @@ struct Buffer {
   u32 bins[threads];  // zero between histograms
   u32 warp_totals[warps];
   WordRange warp_ranges[2][warps];
-  Bin found;
+  alignas(16) Bin found;  // or its wide read takes in a word that is being written
 };
 
 // A radix selection among the buffer's entries: by their keys, and then among equal keys by their indices.
