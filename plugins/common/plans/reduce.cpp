@@ -3,11 +3,29 @@
 
 namespace gpuprim::gpu {
 
+namespace {
+
+// The fields of the items that are read, and not made of the index.
+Fields fetched_fields(const gpuprim_function& in) {
+  Fields fetched;
+  for (const uint32_t result : plugin::results_of(in)) {
+    const gpuprim_node& field = in.nodes[result];
+    const gpuprim_node& source = field.opcode == GPUPRIM_NODE_CAST ? in.nodes[field.args[0]] : field;
+    if (source.opcode != GPUPRIM_NODE_INDEX) fetched.add(field.type);
+  }
+  return fetched.types().empty() ? Fields(in) : fetched;
+}
+
+}  // namespace
+
 void plan_reduce(Plan& plan, const gpuprim_reduce_operation& reduce) {
   const Tuning& tuning = plan.tuning();
   const Fields item(reduce.in);
-  // The tile decides how floats are grouped, so it follows from the item's type alone.
-  Tile tile(tuning.reduce, std::max(item.widest(), item.size() / 2), tuning.reduce_run_bytes / item.widest());
+  // The tile decides how floats are grouped, so it follows from types alone.
+  const Fields fetched = fetched_fields(reduce.in);
+  const uint32_t register_bytes = std::max({fetched.widest(), fetched.size() / 2, item.size() / 4});
+  Tile tile(tuning.reduce, register_bytes, tuning.reduce_run_bytes / fetched.widest());
+  if (fetched.size() < item.size()) tile.rows = 1;
   // Records take more registers than their widest field does.
   if (item.types().size() > 1) tile.blocks = std::max(tile.blocks * 2 / 3, 1U);
   constexpr uint64_t tile_turns = 32;

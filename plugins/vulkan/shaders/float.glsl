@@ -2,7 +2,7 @@
 //
 // Vulkan may flush denormals, rounds neither division nor square roots correctly, and need not fuse fma. So the
 // device's own arithmetic is used only where it is exact, or for an estimate that integer arithmetic then corrects.
-// Moving, comparing and most conversions use none of it, and work on f64 without 64-bit floats.
+// Moving, comparing and most conversions need none of it, and work on f64 without 64-bit floats.
 
 // The magnitude significand * 2^exponent. Where it is inexact, the lowest bit is set.
 struct Scaled {
@@ -79,6 +79,7 @@ u32 f32_from_bf16(u32 value) { return value << 16; }
 #define FRACTION_BITS 23
 #define EXPONENT_BIAS 127
 #define PRESERVES_DENORMALS PRESERVES_DENORMALS32
+#define PRESERVES_SPECIALS PRESERVES_SPECIALS32
 #include "plugins/vulkan/shaders/float_format.glsl"
 #endif
 
@@ -92,6 +93,7 @@ u32 f32_from_bf16(u32 value) { return value << 16; }
 #define FRACTION_BITS 52
 #define EXPONENT_BIAS 1023
 #define PRESERVES_DENORMALS 0
+#define PRESERVES_SPECIALS 0
 #include "plugins/vulkan/shaders/float_format.glsl"
 #endif
 

@@ -17,19 +17,29 @@ bool F(is_zero)(Bits a) { return F(abs)(a) == Bits(0); }
 bool F(is_nan)(Bits a) { return F(abs)(a) > F(infinity); }
 bool F(is_finite)(Bits a) { return F(abs)(a) < F(infinity); }
 bool F(is_normal)(Bits a) { return F(abs)(a) - F(least_normal) < F(infinity) - F(least_normal); }
+bool F(are_numbers)(Bits a, Bits b) { return max(F(abs)(a), F(abs)(b)) <= F(infinity); }
 // Neither zero, infinite nor NaN.
 bool F(is_ordinary)(Bits a) { return F(abs)(a) - Bits(1) < F(infinity) - Bits(1); }
-
-// An integer that orders as the number does, and is 0 for both zeros.
-SignedBits F(rank_of)(Bits a) { return SignedBits(a < F(sign_bit) ? a : F(sign_bit) - a); }
-bool F(are_numbers)(Bits a, Bits b) { return max(F(abs)(a), F(abs)(b)) <= F(infinity); }
 
 // Unlike &&, this never branches.
 #define BOTH(a, b) all(bvec2(a, b))
 bool F(eq)(Bits a, Bits b) { return BOTH(!F(is_nan)(a), any(bvec2(a == b, F(is_zero)(a | b)))); }
 bool F(ne)(Bits a, Bits b) { return !F(eq)(a, b); }
+
+#if PRESERVES_SPECIALS
+// The device compares, but may flush denormals. Where only they decide, both numbers are moved away from zero.
+Real F(lifted)(Bits a, Bits other) {
+  const bool tiny = F(abs)(a | other) - Bits(1) < F(least_normal) - Bits(1);
+  return REAL(tiny ? a | F(least_normal) : a);
+}
+bool F(lt)(Bits a, Bits b) { return F(lifted)(a, b) < F(lifted)(b, a); }
+bool F(le)(Bits a, Bits b) { return F(lifted)(a, b) <= F(lifted)(b, a); }
+#else
+// An integer that orders as the number does, and is 0 for both zeros.
+SignedBits F(rank_of)(Bits a) { return SignedBits(a < F(sign_bit) ? a : F(sign_bit) - a); }
 bool F(lt)(Bits a, Bits b) { return BOTH(F(are_numbers)(a, b), F(rank_of)(a) < F(rank_of)(b)); }
 bool F(le)(Bits a, Bits b) { return BOTH(F(are_numbers)(a, b), F(rank_of)(a) <= F(rank_of)(b)); }
+#endif
 #undef BOTH
 Bits F(min)(Bits a, Bits b) { return any(bvec2(F(is_nan)(a), F(le)(a, b))) ? a : b; }
 Bits F(max)(Bits a, Bits b) { return any(bvec2(F(is_nan)(a), F(le)(b, a))) ? a : b; }
@@ -231,3 +241,4 @@ Bits F(fma)(Bits a, Bits b, Bits c) {
 #undef FRACTION_BITS
 #undef EXPONENT_BIAS
 #undef PRESERVES_DENORMALS
+#undef PRESERVES_SPECIALS
