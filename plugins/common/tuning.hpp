@@ -46,6 +46,8 @@ struct Tuning {
   // For shaders, whose shared memory is short: if it has threads, pairs of two words are sorted on chip in this shape,
   // and stay in registers meanwhile.
   TileShape pair_finish{};
+  // Shaders deal a sort's chunks to their blocks in fixed turns, and so need about a block for each.
+  bool deals_chunks = false;
   // Without a progress guarantee: the polls after which a block makes a missing post itself.
   uint32_t patience = 0;
   // On a device that ends a thread's loops after so many turns in all, that number.

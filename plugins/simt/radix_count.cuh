@@ -8,6 +8,7 @@ namespace gpuprim::simt {
 struct CountShared {
   u32 counts[digits];
   Key warp_ranges[2][count_threads / lanes];
+  u32 next_chunk;
 };
 
 // What a thread learns of a chunk while it counts.
@@ -40,7 +41,7 @@ GPUPRIM_DEVICE void count_tile(const Sorting& sorting, const ChunkWork& work, u3
 GPUPRIM_DEVICE void sort_count(const SortArguments& arguments, const Bindings& bound, CountShared& shared) {
   constexpr u32 tile = count_threads * count_items;
   const Sorting sorting{arguments, bound};
-  for (u32 index = blockIdx.x; index < sorting.level().chunks; index += gridDim.x) {
+  for_each_chunk(sorting, sorting.totals().counted, shared.next_chunk, [&](u32 index) {
     const ChunkWork work(sorting, index);
     if (thread_index() < digits) shared.counts[thread_index()] = 0;
     __syncthreads();
@@ -63,7 +64,7 @@ GPUPRIM_DEVICE void sort_count(const SortArguments& arguments, const Bindings& b
       chunk.highest = range.highest;
       chunk.keeps_order = keeps_order;
     }
-  }
+  });
 }
 
 GPUPRIM_KERNEL(sort_count, SortArguments, CountShared, count_threads, count_blocks)

@@ -23,6 +23,7 @@ struct PartitionShared {
   RadixRank<partition_threads> ranking;
   Offset offsets[digits];  // from a place in `items` to the item's place in the destination
   u32 to_store;
+  u32 next_chunk;
 };
 
 // What a thread knows of its digit's bucket.
@@ -125,9 +126,9 @@ GPUPRIM_DEVICE void move_chunk(const Sorting& sorting, const ChunkWork& work, Of
 
 GPUPRIM_DEVICE void sort_partition(const SortArguments& arguments, const Bindings& bound, PartitionShared& shared) {
   const Sorting sorting{arguments, bound};
-  for (u32 index = blockIdx.x; index < sorting.level().chunks; index += gridDim.x) {
+  for_each_chunk(sorting, sorting.totals().moved, shared.next_chunk, [&](u32 index) {
     const ChunkWork work(sorting, index);
-    if (work.to() == Place::nowhere) continue;
+    if (work.to() == Place::nowhere) return;
     auto cursor = static_cast<Offset>(work.segment.first);
     if (thread_index() < digits) {
       Rows(sorting, work.segment).with_counter([&](const auto* counter) {
@@ -139,7 +140,7 @@ GPUPRIM_DEVICE void sort_partition(const SortArguments& arguments, const Binding
     } else {
       move_chunk<false>(sorting, work, cursor, shared);
     }
-  }
+  });
 }
 
 GPUPRIM_KERNEL(sort_partition, SortArguments, PartitionShared, partition_threads, partition_blocks)

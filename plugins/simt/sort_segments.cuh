@@ -34,6 +34,19 @@ struct ChunkWork {
   }
 };
 
+// A block starts with the chunk of its own number, and then takes those that are left. A launch thus needs no more
+// blocks than the device holds, and costs little on a level with no chunks. `next` is in shared memory.
+template <class Body>
+GPUPRIM_DEVICE void for_each_chunk(const Sorting& sorting, u32 (&taken)[max_sort_levels], u32& next, Body body) {
+  for (u32 index = blockIdx.x; index < sorting.level().chunks; index = next) {
+    body(index);
+    if (sorting.level().chunks <= gridDim.x) return;
+    __syncthreads();
+    if (thread_index() == 0) next = gridDim.x + atomicAdd(&taken[sorting.arguments.level], 1U);
+    __syncthreads();
+  }
+}
+
 // The counters of a segment's chunks. Counting fills them; splitting replaces the first row with where each digit
 // starts in the segment, and the others with how many of the digit the earlier chunks have.
 struct Rows {

@@ -55,6 +55,9 @@ struct SortLevel {
 struct SortTotals {
   SortLevel levels[max_sort_levels + 1];
   u32 jobs;
+  // For each level, the chunks that blocks have taken after their first.
+  u32 counted[max_sort_levels];
+  u32 moved[max_sort_levels];
 };
 
 struct SortArguments {

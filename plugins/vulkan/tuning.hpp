@@ -20,7 +20,7 @@ inline gpu::Tuning hardware_tuning() {
       .compact = {256, 32, 128, 4},
       .reduce_runs = {256, 16, 64, 4},
       .segments = {256, 16, 64, 4},
-      .segment_blocks = 12,
+      .segment_blocks = 6,
       .short_sort = {256, 8, 60, 4},
       .merge = {256, 15, 60, 4},
       .search = {256, 4, 16, 4},
@@ -41,6 +41,7 @@ inline gpu::Tuning hardware_tuning() {
                     .crowded_lanes = 12,
                     .sampled_length = 1U << 22U},
       .pair_finish = {512, 9, 72, 2},
+      .deals_chunks = true,
       .patience = 128,
   };
 }
@@ -72,6 +73,7 @@ inline gpu::Tuning software_tuning(uint32_t lanes) {
       .narrow_sort = sort,
       .wide_sort = sort,
       .pair_finish = sort.finish,
+      .deals_chunks = true,
       .patience = 4,
       .loop_turns = 65535,
   };

@@ -254,13 +254,10 @@ class Levels {
       arguments_.next_chunk_target = chunk_target(level + 1);
       const uint64_t segments = most_segments(level);
       const uint64_t chunks = std::min(chunk_target(level), ceil_div(plan_.length(), tiles_.partition.capacity));
-      // One block for each chunk, unless the segments are very many.
-      const uint64_t more = std::min(simt::digits, 2 * plan_.capabilities().multiprocessors);
-      const uint64_t blocks = chunks + plan_.enough_blocks(segments, more, tile_turns);
       const Kernel& split = program_["sort_split"];
-      plan_.launch(program_["sort_count"], blocks, arguments_);
+      launch_on_chunks(program_["sort_count"], chunks, segments);
       plan_.launch(split, plan_.enough_blocks(segments, split.resident_blocks(), job_turns), arguments_);
-      plan_.launch(program_["sort_partition"], blocks, arguments_);
+      launch_on_chunks(program_["sort_partition"], chunks, segments);
     }
     const Kernel& finish = program_["sort_finish"];
     plan_.launch(finish, plan_.enough_blocks(most_jobs_, finish.resident_blocks(), job_turns), arguments_);
@@ -274,6 +271,14 @@ class Levels {
   static_assert(sizeof(simt::SortTotals) <= totals_bytes);
 
   [[nodiscard]] uint64_t claim_bytes() const { return cells_ * sizeof(uint64_t); }
+
+  // Each segment may add one more to the `chunks`.
+  void launch_on_chunks(const Kernel& kernel, uint64_t chunks, uint64_t segments) {
+    const uint64_t more = std::min(simt::digits, 2 * plan_.capabilities().multiprocessors);
+    const uint64_t one_each = chunks + plan_.enough_blocks(segments, more, tile_turns);
+    const uint64_t resident = std::min<uint64_t>(chunks + segments, kernel.resident_blocks());
+    plan_.launch(kernel, plan_.tuning().deals_chunks ? one_each : resident, arguments_);
+  }
 
   void start() {
     if (cells_ == 0) return plan_.launch(program_["sort_start"], 1, arguments_);
