@@ -305,8 +305,13 @@ class Levels {
 
   // A chunk's items are counted in 31 bits.
   [[nodiscard]] uint64_t chunk_target(uint32_t level) const {
-    const uint64_t each = level == 0 ? tuning_.first_chunks : tuning_.later_chunks;
     const uint64_t tiles = ceil_div(plan_.length(), tiles_.partition.capacity);
+    uint64_t each = level == 0 ? tuning_.first_chunks : tuning_.later_chunks;
+    // One block sums the first level's chunks, which short ones do not repay: one wave of them is enough.
+    constexpr uint64_t long_chunk_tiles = 16;
+    if (level == 0 && tiles < long_chunk_tiles * each * plan_.capabilities().multiprocessors) {
+      each = std::min<uint64_t>(each, std::max(tuning_.partition.blocks, 2U));
+    }
     return std::max(plan_.enough_blocks(tiles, each * plan_.capabilities().multiprocessors, tile_turns),
                     ceil_div(plan_.length(), 1U << 30U));
   }
