@@ -306,10 +306,11 @@ void add_segment_folds(Calls& calls, const Type& type, const Form& form) {
 }
 
 gpuprim_status top_k(Dry& dry, gpuprim_type type, gpuprim_type index, const gpuprim_top_k_options& options,
-                     uint64_t segment_count) {
+                     uint64_t segment_count, uint64_t in_length = short_length) {
   return for_each_of(ks, [&](uint64_t k) {
     const uint64_t length = k * segment_count;
-    return gpuprim_top_k(dry.stream(), dry.items(type), k, dry.items(type, length), dry.items(index, length), &options);
+    return gpuprim_top_k(dry.stream(), dry.items(type, in_length), k, dry.items(type, length), dry.items(index, length),
+                         &options);
   });
 }
 
@@ -340,8 +341,12 @@ void add_ranks(Calls& calls, const Type& type, const Type& index) {
   const gpuprim_type t = type.code;
   const gpuprim_type j = index.code;
   for (const bool smallest : {false, true}) {
-    add("top_k", smallest ? ".smallest" : ".largest",
-        [=](Dry& dry) { return top_k(dry, t, j, {sizeof(gpuprim_top_k_options), smallest}, 1); });
+    add("top_k", smallest ? ".smallest" : ".largest", [=](Dry& dry) {
+      // A large k is found in another way at each of these lengths.
+      return for_each_of(std::array<uint64_t, 3>{4096, short_length, 16 * short_length}, [&](uint64_t length) {
+        return top_k(dry, t, j, {sizeof(gpuprim_top_k_options), smallest}, 1, length);
+      });
+    });
   }
   add("nth", "",
       [=](Dry& dry) { return gpuprim_nth(dry.stream(), dry.items(t), 1, dry.items(t, 1), dry.items(j, 1), nullptr); });
