@@ -27,6 +27,24 @@ struct Name {
   char letters[5];
 };
 
+template <class Items>
+struct ReadOnly {
+  Items items;
+  [[nodiscard]] const int* data() const { return &items[0]; }
+  [[nodiscard]] std::size_t size() const { return 1; }
+};
+
+struct WriteOnly {
+  int item;
+  [[nodiscard]] int* data() { return &item; }
+  [[nodiscard]] static std::size_t size() { return 1; }
+};
+
+template <class Argument, class = void>
+constexpr bool takes_zero = false;
+template <class Argument>
+constexpr bool takes_zero<Argument, std::void_t<decltype(std::declval<void(Argument)>()(0))>> = true;
+
 }  // namespace
 
 template <>
@@ -49,6 +67,12 @@ static_assert(!std::is_convertible_v<gp::array<const int>, gp::array<int>>);
 static_assert(!std::is_convertible_v<gp::array<float>, gp::array<int>>);
 static_assert(!std::is_convertible_v<Ints, gp::input> && !std::is_convertible_v<const Ints, gp::input>);
 static_assert(!std::is_convertible_v<int, gp::input> && !std::is_convertible_v<std::vector<bool>&, gp::input>);
+static_assert(std::is_convertible_v<ReadOnly<const int*>, gp::input> &&
+              !std::is_convertible_v<ReadOnly<Ints>, gp::input>);
+static_assert(!std::is_convertible_v<std::array<const int, 2>, gp::input> &&
+              !std::is_convertible_v<std::initializer_list<int>, gp::input>);
+static_assert(std::is_convertible_v<WriteOnly&, gp::output> && !std::is_convertible_v<WriteOnly, gp::output>);
+static_assert(takes_zero<std::nullptr_t> && !takes_zero<gp::input> && !takes_zero<gp::output>);
 static_assert(!std::is_convertible_v<int*&, gp::input> && !std::is_convertible_v<const char*, gp::scalar>);
 
 namespace {
@@ -182,6 +206,8 @@ TEST_CASE("views are typed, and nest") {
   const auto all = gp::wrap_host(items);
   CHECK(gp::to_vector(all.strided(0, {3, 2}, {1, 3}).slice(1, 4)) == Ints{3, 1, 4, 2});
   CHECK(gp::to_vector(all.prefix(gp::generate(1, "3"))) == Ints{0, 1, 2, 0, 0, 0});
+  const std::size_t count = 2;
+  CHECK(gp::to_vector(all.prefix(count)) == Ints{0, 1, 0, 0, 0, 0});
   CHECK(gp::to_vector(gp::map<int>(items, "t0[5 - x] * p0", {{10}, {items}})) == Ints{50, 40, 30, 20, 10, 0});
   CHECK(gp::to_vector(gp::generate<bool>(3, "i % 2")) == std::vector<bool>{false, true, false});
   CHECK(gp::map(gp::placeholder<float>(1), "(x, i)").type() == gp::type_of<std::pair<float, std::int64_t>>);

@@ -3,6 +3,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <initializer_list>
 #include <iterator>
 #include <type_traits>
 #include <vector>
@@ -24,6 +25,11 @@ inline constexpr bool converts =
     (std::is_const_v<To> || !std::is_const_v<From>) && (std::is_void_v<To> || std::is_same_v<const From, const To>);
 
 }  // namespace detail
+
+template <class Void>
+class argument;
+using input = argument<const void>;
+using output = argument<void>;
 
 // A shared handle to items of type T, in storage or through a view. An array<const T> cannot be an output, and an
 // array<void> has items whose type is known only at run time.
@@ -79,9 +85,7 @@ class array : public detail::array_handle {
   }
 
   // The first items; how many is read from `count`, one integer, when the work runs.
-  [[nodiscard]] array prefix(const array<const void>& count) const {
-    return {adopt, detail::result_of<gpuprim_array*>(gpuprim_array_prefix, get(), count.get())};
-  }
+  [[nodiscard]] array prefix(const input& count) const;
 
   template <std::uint32_t Field>
   [[nodiscard]] auto field() const {
@@ -134,10 +138,18 @@ namespace detail {
 template <class Range>
 using item_in = std::remove_pointer_t<decltype(std::data(std::declval<Range&>()))>;
 
-// A span gives the same pointer whether it is const or not. A container does not, and takes its items with it.
-template <class Range, class Bare = std::remove_cv_t<std::remove_reference_t<Range>>>
+// A span gives the same pointer whether it is const or not, can be pointed elsewhere, and frees nothing.
+template <class Bare, class = void>
+inline constexpr bool is_span = false;
+template <class Bare>
+inline constexpr bool is_span<Bare, std::enable_if_t<std::is_same_v<item_in<Bare>, item_in<const Bare>>>> =
+    std::is_trivially_copy_assignable_v<Bare> && std::is_trivially_destructible_v<Bare> &&
+    !std::is_same_v<Bare, std::initializer_list<std::remove_const_t<item_in<Bare>>>>;
+
+// Any other temporary takes its items with it.
+template <class Range>
 inline constexpr bool items_outlive =
-    std::is_lvalue_reference_v<Range> || std::is_same_v<item_in<Bare>, item_in<const Bare>>;
+    std::is_lvalue_reference_v<Range> || is_span<std::remove_cv_t<std::remove_reference_t<Range>>>;
 
 // An array has data() and size() too, but is no range of host memory.
 template <class Range, class = void>
@@ -160,7 +172,9 @@ template <class Void>
 class argument : public array<Void> {
  public:
   argument() = default;
-  argument(std::nullptr_t) noexcept {}
+  // A template, so that the number 0 is not taken for none.
+  template <class Null, std::enable_if_t<std::is_null_pointer_v<Null>, int> = 0>
+  argument(Null /*none*/) noexcept {}
   template <class T, std::enable_if_t<detail::converts<T, Void>, int> = 0>
   argument(const array<T>& items) noexcept : array<Void>(items) {}
   template <class Range,
@@ -173,8 +187,10 @@ class argument : public array<Void> {
   argument(Reference&& item) : array<Void>(gpuprim::wrap_host(&item, 1)) {}
 };
 
-using input = argument<const void>;
-using output = argument<void>;
+template <class T>
+array<T> array<T>::prefix(const input& count) const {
+  return {adopt, detail::result_of<gpuprim_array*>(gpuprim_array_prefix, get(), count.get())};
+}
 
 // Two arrays, and a selector that says which is current. Copies share the selector.
 template <class T>
