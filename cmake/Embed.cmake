@@ -25,3 +25,14 @@ function(gpuprim_embed target function)
     VERBATIM)
   target_sources(${target} PRIVATE ${output})
 endfunction()
+
+# Makes NAME.inc, the words of the SPIR-V of NAME.comp, with GPUPRIM_GLSLANG.
+function(gpuprim_compile_shader name)
+  file(GLOB device_headers ${PROJECT_SOURCE_DIR}/include/gpuprim/device/*.glsl)
+  add_custom_command(
+    OUTPUT ${name}.inc
+    COMMAND ${GPUPRIM_GLSLANG} --quiet --target-env vulkan1.2 -I${PROJECT_SOURCE_DIR}/include -x
+            -o ${name}.inc ${CMAKE_CURRENT_SOURCE_DIR}/${name}.comp
+    DEPENDS ${name}.comp ${device_headers}
+    VERBATIM)
+endfunction()

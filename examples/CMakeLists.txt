@@ -15,13 +15,7 @@ if(TARGET gpuprim_vulkan AND GPUPRIM_VULKAN_LIBRARY)
   add_vulkan_example(vulkan_depth_sort)
   find_program(GPUPRIM_GLSLANG glslangValidator)
   if(GPUPRIM_GLSLANG)
-    file(GLOB device_headers ${PROJECT_SOURCE_DIR}/include/gpuprim/device/*.glsl)
-    add_custom_command(
-      OUTPUT vulkan_best_pair.inc
-      COMMAND ${GPUPRIM_GLSLANG} --quiet --target-env vulkan1.2 -I${PROJECT_SOURCE_DIR}/include -x
-              -o vulkan_best_pair.inc ${CMAKE_CURRENT_SOURCE_DIR}/vulkan_best_pair.comp
-      DEPENDS vulkan_best_pair.comp ${device_headers}
-      VERBATIM)
+    gpuprim_compile_shader(vulkan_best_pair)
     add_vulkan_example(vulkan_best_pair vulkan_best_pair.inc)
     target_include_directories(vulkan_best_pair SYSTEM PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
   else()

@@ -75,7 +75,11 @@ gpuprim_status answer(Result* result, Value value) {
   return GPUPRIM_OK;
 }
 
-bool spend(uint64_t& left) { return left != 0 && left-- != 0; }
+bool spend(uint64_t& left) {
+  if (left == 0) return false;
+  --left;
+  return true;
+}
 
 bool is_allocated(uint32_t device, uint64_t address, uint64_t bytes) {
   const auto after = state().allocations.upper_bound(address);

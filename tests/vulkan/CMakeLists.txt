@@ -31,13 +31,7 @@ add_vulkan_test(interop gpuprim-vulkan-interop-tests)
 
 find_program(GPUPRIM_GLSLANG glslangValidator)
 if(GPUPRIM_GLSLANG)
-  file(GLOB device_headers ${PROJECT_SOURCE_DIR}/include/gpuprim/device/*.glsl)
-  add_custom_command(
-    OUTPUT device_headers.inc
-    COMMAND ${GPUPRIM_GLSLANG} --quiet --target-env vulkan1.2 -I${PROJECT_SOURCE_DIR}/include -x
-            -o device_headers.inc ${CMAKE_CURRENT_SOURCE_DIR}/device_headers.comp
-    DEPENDS device_headers.comp ${device_headers}
-    VERBATIM)
+  gpuprim_compile_shader(device_headers)
   target_sources(gpuprim-vulkan-interop-tests PRIVATE device_headers_test.cpp device_headers.inc)
   target_include_directories(gpuprim-vulkan-interop-tests SYSTEM PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
   foreach(width 4 16)
