@@ -15,14 +15,29 @@ from ._frameworks import NUMPY, Buffer, Shape, framework_of
 from ._library import Function, lib, make, raise_on
 from ._operands import Array, Operand
 from ._streams import Stream
-from ._types import I64, MAX_FIELDS, NAMES
+from ._types import I64, MAX_FIELDS, NAMES, from_dtypes
 
 _NUMBERS = (int, float, np.generic)
 
 
+def integer(name: str, value: Any) -> int:
+    """Checks an argument that must be an integer."""
+    try:
+        return operator.index(value)
+    except TypeError:
+        raise TypeError(f"`{name}` is of type {type(value).__name__}; pass an integer") from None
+
+
+def flag(name: str, value: Any) -> bool:
+    """Checks a flag that stands where NumPy or PyTorch has the axis, so that a number there is not taken for one."""
+    if not isinstance(value, (bool, np.bool_)):
+        raise TypeError(f"`{name}` is {value!r}; pass True or False, and give an axis as `axis=`")
+    return bool(value)
+
+
 def unsigned(name: str, value: Any, bits: int = 64) -> int:
     """Checks an integer argument, which ctypes would silently wrap."""
-    number = operator.index(value)
+    number = integer(name, value)
     if not 0 <= number < 1 << bits:
         raise ValueError(f"`{name}` is {number}; it must be from 0 to 2**{bits} - 1")
     return number
@@ -38,6 +53,12 @@ def require_vector(name: str, operand: Operand) -> None:
     """Refuses an operand that has not exactly one axis."""
     if len(operand.shape) != 1:
         raise ValueError(f"`{name}` has shape {operand.shape}, but this call needs one axis; flatten it")
+
+
+def require_dtype(operand: Operand, dtype: Any) -> None:
+    """Refuses an output of another type than `dtype`, since the library works in the output's."""
+    if dtype is not None and operand.given is not None and from_dtypes(dtype, len(operand.types)) != operand.types:
+        raise TypeError("`dtype` is not the type of `out`, in which the work is done; omit one of them")
 
 
 class Call:
@@ -94,6 +115,7 @@ class Call:
         for buffer in operand.buffers:
             if buffer.read_only:
                 raise ValueError(f"`{name}` {buffer.read_only}, so it cannot be written; pass a writable array")
+            buffer.framework.mark_written(buffer.array)
         if shape is not None:
             require_shape(name, operand, shape)
         return operand
@@ -125,13 +147,13 @@ class Call:
         # Only their own framework has a name for opaque items.
         return self.new(shape, source.types, source.is_tuple, None if source.types[0] in NAMES else source.buffers[0])
 
-    def array(self, operand: Operand, last_axis: int | None = None) -> int:
+    def array(self, operand: Operand, last_axes: Shape = ()) -> int:
         """The library's array for an operand; see Operand.wrap."""
-        return operand.wrap(self.arrays, last_axis)
+        return operand.wrap(self.arrays, last_axes)
 
     def optional(self, operand: Operand | None) -> int | None:
         """The same, or null."""
-        return None if operand is None else operand.wrap(self.arrays, None)
+        return None if operand is None else operand.wrap(self.arrays, ())
 
     def view(self, function: Function, *arguments: Any) -> int:
         """An array that `function` makes."""
@@ -176,6 +198,9 @@ class Call:
         buffer = framework.describe(name, value, self._native)
         if buffer.type not in NAMES and not (movable and buffer.type):
             dtype = getattr(buffer.array, "dtype", "its type")
+            if buffer.array is not value and not buffer.shape and not hasattr(value, "dtype"):
+                kinds = "an array, a list, or a real number of at most 64 bits"
+                raise TypeError(f"`{name}` is of type {type(value).__name__}; pass {kinds}")
             remedy = "pass numbers, or a tuple of arrays of numbers for records"
             raise TypeError(f"`{name}` has items of {dtype}, which gpuprim cannot take here; {remedy}")
         home = self._home

@@ -5,7 +5,7 @@ from __future__ import annotations
 from ctypes import byref, c_uint32
 from dataclasses import dataclass, field
 from functools import cache
-from typing import Union
+from typing import Any, Union
 
 from . import _structs
 from ._library import lib, make, raise_on, text
@@ -31,12 +31,22 @@ class Device:
     def __str__(self) -> str:
         return f"{self.backend}:{self.ordinal}"
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        # The handle means nothing in another process.
+        return named, (str(self),)
+
 
 DeviceLike = Union[Device, str, None]
 
+# Devices are compared by identity, and `cache` would give threads that race one each.
+_by_handle: dict[int, Device] = {}
 
-@cache
+
 def _described(handle: int) -> Device:
+    return _by_handle.get(handle) or _by_handle.setdefault(handle, _describe(handle))
+
+
+def _describe(handle: int) -> Device:
     info = _structs.device_info()
     raise_on(lib.gpuprim_device_get_info(handle, byref(info)))
     return Device(

@@ -2,16 +2,16 @@
 
 from __future__ import annotations
 
-import operator
 from ctypes import byref
 from typing import Any
 
 from . import _structs
-from ._call import Call, require_same_blocks, require_shape, require_vector
+from ._call import Call, integer, require_dtype, require_same_blocks, require_shape, require_vector
 from ._devices import DeviceLike
 from ._expressions import Params, Tables, arguments, repeated, types_of
 from ._library import lib, text
 from ._operands import Array, Operand
+from ._scalars import require_fit
 from ._segments import Pieces, Segments
 from ._types import NAMES, from_dtypes
 
@@ -37,7 +37,9 @@ def transform(
             raise TypeError("`x` and `out` are both None; pass an input, or an output to fill")
         items = None if x is None else call.read("x", x)
         target = None if out is None else call.write("out", out, items.shape if items else None)
-        fields = arguments(call, params, tables, items or target)
+        if target is not None:
+            require_dtype(target, dtype)
+        fields = arguments(call, params, tables, call.operands[0].types)
         source, expression = call.optional(items), text("op", op)
         if target is None:
             assert items is not None
@@ -79,16 +81,17 @@ def adjacent_difference(
             op=None if op == "a - b" else text("op", op),
             right=bool(right),
             segments=pieces.segments,
-            **arguments(call, params, tables, items),
+            **arguments(call, params, tables, items.types),
         )
         types = items.types if dtype is None else from_dtypes(dtype, len(items.types))
         target = call.output(out, (items.size,) if axis is None else items.shape, types, items.is_tuple)
-        source = call.array(items, pieces.axis)
+        require_dtype(target, dtype)
+        source = call.array(items, pieces.axes)
         pieces.fill_gaps(target, source)
         call.run(
             lib.gpuprim_adjacent_difference,
             source,
-            call.array(target, pieces.axis),
+            call.array(target, pieces.axes),
             byref(options),
             may_meet_bad_data=pieces.may_be_bad,
         )
@@ -110,6 +113,8 @@ def scatter(
         require_same_blocks("out", target, items)
         if items.shape:
             require_shape("x", items, places.shape)
+        else:
+            require_fit("x", x, target.types)
         source = call.array(items) if items.shape else repeated(call, items, places.size)
         options = _structs.scatter_options(op=text("op", op))
         call.run(
@@ -147,7 +152,7 @@ def iter_swap(a: Array, a_index: int, b: Array, b_index: int, *, device: DeviceL
 
 def position(name: str, index: int, operand: Operand) -> int:
     """An index that may count from the end, as one from the start."""
-    index = operator.index(index)
+    index = integer(name, index)
     if not -operand.size <= index < operand.size:
         raise IndexError(f"`{name}` is {index}, but there are {operand.size} items")
     return index % operand.size

@@ -9,7 +9,7 @@ from typing import Any, Union
 import numpy as np
 
 from . import _structs
-from ._call import Call
+from ._call import Call, flag
 from ._library import lib, raise_on, text
 from ._operands import Array, Operand
 from ._scalars import literal, scalar
@@ -20,13 +20,13 @@ Tables = Sequence[Array]
 Directions = Union[bool, Sequence[bool]]
 
 
-def arguments(call: Call, params: Params, tables: Tables, beside: Operand | None) -> dict[str, Any]:
-    """The options' fields for p0, p1, ... and t0, t1, .... Python numbers follow the type of `beside`."""
+def arguments(call: Call, params: Params, tables: Tables, beside: Sequence[int]) -> dict[str, Any]:
+    """The options' fields for p0, p1, ... and t0, t1, .... Python numbers follow the types `beside`, if all are one."""
     if not isinstance(params, (list, tuple)) or not isinstance(tables, (list, tuple)):
         raise TypeError("`params` and `tables` must be lists or tuples, as in params=[0.5] or tables=[weights]")
     fields: dict[str, Any] = {}
     if params:
-        code = beside.type if beside else 0
+        code = beside[0] if len(set(beside)) == 1 else 0
         scalars = [scalar("params", value, code) for value in params]
         fields.update(params=(_structs.Scalar * len(scalars))(*scalars), param_count=len(scalars))
     if tables:
@@ -35,7 +35,9 @@ def arguments(call: Call, params: Params, tables: Tables, beside: Operand | None
     return fields
 
 
-def fold_arguments(call: Call, op: str, init: Any, params: Params, tables: Tables, items: Operand) -> dict[str, Any]:
+def fold_arguments(
+    call: Call, op: str, init: Any, params: Params, tables: Tables, beside: Sequence[int]
+) -> dict[str, Any]:
     """The same, with `op` and `init`. An `init` that is an array becomes the last table."""
     start = init if init is None or isinstance(init, str) else literal(init)
     if start is None and init is not None:
@@ -43,22 +45,22 @@ def fold_arguments(call: Call, op: str, init: Any, params: Params, tables: Table
             raise ValueError("`init` must be a number, a tuple of numbers, an expression, or an array of one item")
         start = f"t{len(tables)}[0]"
         tables = [*tables, init] if isinstance(tables, (list, tuple)) else tables
-    return {"op": text("op", op), "init": text("init", start), **arguments(call, params, tables, items)}
+    return {"op": text("op", op), "init": text("init", start), **arguments(call, params, tables, beside)}
 
 
 def order_arguments(
-    call: Call, descending: Directions, less: str | None, params: Params, tables: Tables, keys: Operand
+    call: Call, descending: Directions, less: str | None, params: Params, tables: Tables, types: Sequence[int]
 ) -> dict[str, Any]:
-    """The same, with the order of `keys`."""
-    fields = arguments(call, params, tables, keys)
+    """The same, with the order of keys that have these fields."""
+    fields = arguments(call, params, tables, types)
     if less is not None:
         fields["less"] = text("less", less)
     if not isinstance(descending, (list, tuple)):
-        fields["descending"] = bool(descending)
-    elif len(descending) == len(keys.types):
-        fields["descending_fields"] = sum(bool(down) << field for field, down in enumerate(descending))
+        fields["descending"] = flag("descending", descending)
+    elif len(descending) == len(types):
+        fields["descending_fields"] = sum(flag("descending", down) << field for field, down in enumerate(descending))
     else:
-        raise ValueError(f"`descending` has {len(descending)} flags, but the keys have {len(keys.types)} fields")
+        raise ValueError(f"`descending` has {len(descending)} flags, but the keys have {len(types)} fields")
     return fields
 
 

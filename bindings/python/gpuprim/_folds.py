@@ -6,11 +6,12 @@ from ctypes import byref
 from typing import Any
 
 from . import _structs
-from ._call import Call
+from ._call import Call, flag, require_dtype
 from ._devices import DeviceLike
 from ._expressions import Params, Tables, fold_arguments
 from ._library import Function, lib
 from ._operands import Array, Operand
+from ._scalars import require_fit
 from ._segments import Pieces, Segments
 from ._types import FLOATS, I64, U64, UNSIGNED, from_dtypes
 
@@ -33,13 +34,20 @@ def fold_types(call: Call, items: Operand, op: str, dtype: Any) -> list[int]:
     return types
 
 
+def require_accumulator(output: Operand, init: Any, dtype: Any) -> None:
+    """Refuses an `init` or a `dtype` that does not go with a fold into `output`."""
+    require_dtype(output, dtype)
+    if init is not None:
+        require_fit("init", init, output.types)
+
+
 def reduce(
     x: Array,
     op: str = "sum",
     init: Any = None,
     dtype: Any = None,
     *,
-    axis: int | None = None,
+    axis: int | tuple[int, ...] | None = None,
     segments: Segments = None,
     reproducible: bool = False,
     params: Params = (),
@@ -56,15 +64,18 @@ def reduce(
     """
     with Call(device, stream) as call:
         items = call.read("x", x)
-        pieces = Pieces(call, items, axis, segments)
-        fields = fold_arguments(call, op, init, params, tables, items)
+        pieces = Pieces(call, items, axis, segments, many_axes=True)
+        if reproducible and pieces.segments:
+            raise ValueError("`reproducible` needs a sum of one piece; omit it, or `axis` and `segments`")
+        fields = fold_arguments(call, op, init, params, tables, items.types)
         if pieces.length == 0 and init is None and {"min", "max"} & {*_operator_names(op, len(items.types))}:
             raise ValueError(f'`x` has no items for "{op}" to choose from; pass `init`')
         options = _structs.reduce_options(segments=pieces.segments, reproducible=bool(reproducible), **fields)
         target = call.output(out, pieces.shape(out), fold_types(call, items, op, dtype), items.is_tuple)
+        require_accumulator(target, init, dtype)
         call.run(
             lib.gpuprim_reduce,
-            call.array(items, pieces.axis),
+            call.array(items, pieces.axes),
             call.array(target),
             byref(options),
             may_meet_bad_data=pieces.may_be_bad,
@@ -98,16 +109,17 @@ def scan(
         pieces = Pieces(call, items, axis, segments)
         if total and (not exclusive or pieces.segments):
             raise ValueError("`total` needs an exclusive scan of one piece; omit it, or `axis` and `segments`")
-        fields = fold_arguments(call, op, init, params, tables, items)
-        options = _structs.scan_options(exclusive=bool(exclusive), segments=pieces.segments, **fields)
+        fields = fold_arguments(call, op, init, params, tables, items.types)
+        options = _structs.scan_options(exclusive=flag("exclusive", exclusive), segments=pieces.segments, **fields)
         shape = items.shape if pieces.segments else (items.size + bool(total),)
         target = call.output(out, shape, fold_types(call, items, op, dtype), items.is_tuple)
-        source = call.array(items, pieces.axis)
+        require_accumulator(target, init, dtype)
+        source = call.array(items, pieces.axes)
         pieces.fill_gaps(target, source)
         call.run(
             lib.gpuprim_scan,
             source,
-            call.array(target, pieces.axis),
+            call.array(target, pieces.axes),
             byref(options),
             may_meet_bad_data=pieces.may_be_bad,
         )
@@ -126,7 +138,7 @@ def _winner(
         options = _structs.arg_options(segments=pieces.segments, array_indices=pieces.array_indices(array_indices))
         call.run(
             function,
-            call.array(items, pieces.axis),
+            call.array(items, pieces.axes),
             None,
             call.array(index),
             byref(options),

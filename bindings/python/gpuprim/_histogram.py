@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from . import _structs
-from ._call import Call, require_vector
+from ._call import Call, integer, require_vector
 from ._devices import DeviceLike
 from ._expressions import arguments
 from ._library import lib
@@ -20,10 +20,11 @@ from ._types import F64, FLOATS, NAMES, record
 _MOST_BINS = 1 << 28
 
 
-def _checked_bins(bins: int | np.integer[Any]) -> int:
+def _checked_bins(value: Any) -> int:
+    bins = integer("bins", value)
     if not 1 <= bins <= _MOST_BINS:
         raise ValueError(f"`bins` is {bins}; it must be from 1 to 2**28")
-    return int(bins)
+    return bins
 
 
 def _extremes(call: Call, items: Operand) -> tuple[Any, Any]:
@@ -62,13 +63,13 @@ def histogram(
         items = call.read("x", x)
         if items.is_tuple:
             raise TypeError("`x` is a zip; a histogram counts the items of one array")
-        if isinstance(bins, (int, np.integer)):
+        if isinstance(bins, (int, float, str, np.generic)):
             counts = call.output(out, (_checked_bins(bins),))
             lower, upper = _checked_range(_extremes(call, items) if range is None else range)
             options = _structs.histogram_options(lower=scalar("range", lower), upper=scalar("range", upper))
             edges = call.new((counts.size + 1,), [items.type if items.type in FLOATS else F64])
             source, formula = None, b"i == p2 ? p1 : p0 + i * (p1 - p0) / p2"
-            fields = arguments(call, [float(lower), float(upper), counts.size], (), None)
+            fields = arguments(call, [float(lower), float(upper), counts.size], (), ())
         else:
             given = call.read("bins", bins)
             require_vector("bins", given)

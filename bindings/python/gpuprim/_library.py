@@ -1,4 +1,4 @@
-"""Loads libgpuprim.so and declares its functions. ctypes releases the GIL around each call."""
+"""Loads libgpuprim.so and declares its functions."""
 
 from __future__ import annotations
 
@@ -71,17 +71,21 @@ SIGNATURES = {
 _PARAMETERS: dict[str, Any] = {"p": c_void_p, "s": c_char_p, "u": c_uint32, "U": c_uint64}
 _SONAME = "libgpuprim.so.1"
 
+# These are quick and never wait, so they keep the GIL: beside a busy thread, getting it back takes milliseconds.
+_KEEP_THE_GIL = ("array_wrap_host", "array_slice", "array_strided", "array_zip", "array_release", "segments_")
+
 
 def _load() -> ctypes.CDLL:
     bundled = os.path.join(os.path.dirname(os.path.abspath(__file__)), "lib", _SONAME)
     path = os.environ.get("GPUPRIM_LIBRARY") or (bundled if os.path.exists(bundled) else _SONAME)
     try:
-        library = ctypes.CDLL(path)
+        library, with_gil = ctypes.CDLL(path), ctypes.PyDLL(path)
     except OSError as error:
         raise ImportError(f"{error}; install gpuprim with pip, or set GPUPRIM_LIBRARY to {_SONAME}'s path") from None
 
     def declare(name: str, result: Any, parameters: str) -> None:
-        function = getattr(library, "gpuprim_" + name)
+        function = getattr(with_gil if name.startswith(_KEEP_THE_GIL) else library, "gpuprim_" + name)
+        setattr(library, "gpuprim_" + name, function)
         function.restype = result
         function.argtypes = [_PARAMETERS[letter] for letter in parameters]
 
@@ -89,7 +93,6 @@ def _load() -> ctypes.CDLL:
         declare(name, c_int32, parameters)
     for name in ("array_release", "segments_release", "event_release"):
         declare(name, None, "p")
-    declare("type_size", c_uint64, "U")
     for name in ("version", "last_error"):
         declare(name, c_char_p, "")
     return library

@@ -9,7 +9,7 @@ from typing import Any
 
 from ._frameworks import Buffer, Shape
 from ._library import lib, make
-from ._types import record
+from ._types import record, size_of
 
 Array = Any
 """An array of NumPy, PyTorch, CuPy or any library with DLPack; a list; or a tuple of these, which is a zip."""
@@ -46,14 +46,14 @@ class Operand:
         arrays = [buffer.array[begin:end] for buffer in self.buffers]
         return tuple(arrays) if self.is_tuple else arrays[0]
 
-    def wrap(self, handles: list[int], last_axis: int | None) -> int:
-        """Makes the library's array: the items in row-major order, once `last_axis` has been moved to the end.
+    def wrap(self, handles: list[int], last_axes: Shape) -> int:
+        """Makes the library's array: the items in row-major order, once `last_axes` (ascending) are moved to the end.
 
         The caller releases what is added to `handles`.
         """
         if len(self.buffers) == 1:
-            return _wrap(self.buffers[0], self.size, handles, last_axis)
-        fields = [_wrap(buffer, self.size, handles, last_axis) for buffer in self.buffers]
+            return _wrap(self.buffers[0], self.size, handles, last_axes)
+        fields = [_wrap(buffer, self.size, handles, last_axes) for buffer in self.buffers]
         handles.append(make(lib.gpuprim_array_zip, (c_void_p * len(fields))(*fields), len(fields)))
         return handles[-1]
 
@@ -62,13 +62,12 @@ def _row_major_strides(shape: Shape) -> list[int]:
     return [math.prod(shape[axis + 1 :]) for axis in range(len(shape))]
 
 
-def _essential_axes(shape: Shape, strides: Sequence[int], last_axis: int | None) -> list[tuple[int, int]]:
+def _essential_axes(shape: Shape, strides: Sequence[int], last_axes: Shape) -> list[tuple[int, int]]:
     """(extent, stride) pairs, as few as give the same items, since the library takes only eight."""
-    axes = list(zip(shape, strides))
-    if last_axis is not None:
-        axes.append(axes.pop(last_axis))
+    order = [axis for axis in range(len(shape)) if axis not in last_axes] + list(last_axes)
     essential: list[tuple[int, int]] = []
-    for extent, stride in axes:
+    for axis in order:
+        extent, stride = shape[axis], strides[axis]
         if essential and essential[-1][1] == extent * stride:
             essential[-1] = (essential[-1][0] * extent, stride)
         elif extent != 1:
@@ -83,18 +82,18 @@ def _wrap_range(buffer: Buffer, address: int, length: int) -> int:
     return make(wrap, address, buffer.type, length)
 
 
-def _wrap(buffer: Buffer, size: int, handles: list[int], last_axis: int | None) -> int:
+def _wrap(buffer: Buffer, size: int, handles: list[int], last_axes: Shape) -> int:
     shape, strides = buffer.shape, buffer.strides
     axes = None
-    if size > 1 and (strides is not None or last_axis not in (None, len(shape) - 1)):
-        axes = _essential_axes(shape, strides or _row_major_strides(shape), last_axis)
+    if size > 1 and (strides is not None or (last_axes and last_axes[0] != len(shape) - len(last_axes))):
+        axes = _essential_axes(shape, strides or _row_major_strides(shape), last_axes)
     if axes is None or axes == [(size, 1)]:
         handles.append(_wrap_range(buffer, buffer.address if size else 0, size))
         return handles[-1]
 
     before = -sum((extent - 1) * stride for extent, stride in axes if stride < 0)
     after = sum((extent - 1) * stride for extent, stride in axes if stride > 0)
-    base = _wrap_range(buffer, buffer.address - before * lib.gpuprim_type_size(buffer.type), before + 1 + after)
+    base = _wrap_range(buffer, buffer.address - before * size_of(buffer.type), before + 1 + after)
     handles.append(base)
     extents, steps = zip(*axes)
     rank = len(axes)

@@ -10,7 +10,7 @@ from ._call import Call, require_shape
 from ._counts import Counted, HostCounts
 from ._devices import DeviceLike
 from ._expressions import Params, Tables, arguments, fold_arguments, repeated
-from ._folds import fold_types
+from ._folds import fold_types, require_accumulator
 from ._library import lib, text
 from ._operands import Array, Operand
 from ._types import I64
@@ -35,7 +35,7 @@ def unique_consecutive(
     """
     with Call(device, stream) as call:
         keys = call.read("x", x)
-        fields = arguments(call, params, tables, keys)
+        fields = arguments(call, params, tables, keys.types)
         kinds: list[Operand | list[int]] = [keys]
         if values is not None:
             carried = call.read("values", values, movable=True)
@@ -69,7 +69,7 @@ def run_length_encode(
     """
     with Call(device, stream) as call:
         keys = call.read("x", x)
-        options = _structs.run_length_options(equal=text("equal", equal), **arguments(call, params, tables, keys))
+        options = _structs.run_length_options(equal=text("equal", equal), **arguments(call, params, tables, keys.types))
         results = Counted(call, out, keys.size, [keys, [I64]])
         function = lib.gpuprim_run_length_encode
         return results.run(function, call.array(keys), *results.arrays, results.count, byref(options))
@@ -96,9 +96,11 @@ def reduce_by_key(
     with Call(device, stream) as call:
         heads, items = call.read("keys", keys), call.read("values", values)
         require_shape("values", items, heads.shape)
-        fields = fold_arguments(call, op, init, params, tables, items)
+        # `equal` reads the same params as `op`.
+        fields = fold_arguments(call, op, init, params, tables, items.types + (heads.types if equal else []))
         options = _structs.reduce_by_key_options(equal=text("equal", equal), **fields)
         results = Counted(call, out, heads.size, [heads, fold_types(call, items, op, dtype)])
+        require_accumulator(results.outputs[1], init, dtype)
         inputs = call.array(heads), call.array(items)
         return results.run(lib.gpuprim_reduce_by_key, *inputs, *results.arrays, results.count, byref(options))
 

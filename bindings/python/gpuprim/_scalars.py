@@ -4,12 +4,13 @@ from __future__ import annotations
 
 import math
 import struct
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 
 from ._structs import Scalar
-from ._types import BF16, BOOL, BY_NAME, F16, F32, F64, FLOATS, I64, SIGNED, SIZES, U64, UNSIGNED
+from ._types import BF16, BOOL, BY_NAME, F16, F32, F64, FLOATS, I64, NAMES, SIGNED, SIZES, U64, UNSIGNED
 
 _FLOAT_FORMATS = {F16: "<e", BF16: "<f", F32: "<f", F64: "<d"}
 
@@ -17,6 +18,17 @@ _FLOAT_FORMATS = {F16: "<e", BF16: "<f", F32: "<f", F64: "<d"}
 def _integer_fits(value: int, code: int) -> bool:
     values = 1 << 8 * SIZES.get(code, 0)
     return (code in SIGNED and -values <= 2 * value < values) or (code in UNSIGNED and 0 <= value < values)
+
+
+def require_fit(name: str, value: Any, types: Sequence[int]) -> None:
+    """Refuses a number, or a tuple of them, that a cast to these fields would turn into an unrelated integer."""
+    for number, code in zip(value if isinstance(value, tuple) else [value] * len(types), types):
+        if code not in SIGNED and code not in UNSIGNED:
+            continue
+        if isinstance(number, (int, np.integer)) and not _integer_fits(int(number), code):
+            raise OverflowError(f"`{name}` has {number}, which {NAMES[code]} does not hold")
+        if isinstance(number, (float, np.floating)) and math.isnan(number):
+            raise ValueError(f"`{name}` has a NaN, which {NAMES[code]} does not hold")
 
 
 def _float_bits(value: float, code: int) -> int | None:

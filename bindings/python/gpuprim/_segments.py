@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import math
-import operator
 from ctypes import byref
 from dataclasses import dataclass
 from typing import Any, Union
@@ -11,7 +10,7 @@ from typing import Any, Union
 from numpy.exceptions import AxisError
 
 from . import _structs
-from ._call import Call, require_shape, require_vector, unsigned
+from ._call import Call, integer, require_shape, require_vector, unsigned
 from ._counts import HostCounts, count_array
 from ._expressions import Params, Tables, arguments
 from ._frameworks import Shape
@@ -49,18 +48,32 @@ Segments = Union[Rows, Ranges, Runs, Array, None]
 """One of the classes above, or an array of offsets."""
 
 
+def _checked_axes(given: tuple[Any, ...], rank: int) -> Shape:
+    axes: list[int] = []
+    for each in given:
+        axis = integer("axis", each)
+        if not -rank <= axis < rank:
+            raise AxisError(axis, rank)
+        if axis % rank in axes:
+            raise ValueError(f"`axis` is {given}, which names an axis twice")
+        axes.append(axis % rank)
+    return tuple(sorted(axes))
+
+
 class Pieces:
     """How one call cuts its input."""
 
-    __slots__ = ("_call", "_count", "_runs", "_shape", "axis", "has_gaps", "length", "segments")
+    __slots__ = ("_call", "_count", "_runs", "_shape", "axes", "has_gaps", "length", "segments")
 
-    def __init__(self, call: Call, items: Operand, axis: int | None, segments: Segments) -> None:
+    def __init__(
+        self, call: Call, items: Operand, axis: int | Shape | None, segments: Segments, many_axes: bool = False
+    ) -> None:
         self._call = call
         self._shape: Shape = ()
         self._runs: tuple[int, Any] | None = None
         self._count: Operand | None = None
-        self.axis: int | None = None
-        """The axis that goes last in the library's arrays."""
+        self.axes: Shape = ()
+        """The axes that go last in the library's arrays."""
         self.length: int | None = None
         """That of every piece, unless there are `segments`."""
         self.has_gaps = False
@@ -68,17 +81,14 @@ class Pieces:
         if segments is not None:
             require_vector("x", items)
         if axis is not None:
-            rank = len(items.shape)
-            if not -rank <= operator.index(axis) < rank:
-                raise AxisError(axis, rank)
-            self.axis = axis % rank
+            self.axes = _checked_axes(axis if many_axes and isinstance(axis, tuple) else (axis,), len(items.shape))
         if segments is not None:
             call.segments = self._cut(items, segments)
-        elif self.axis is None or len(items.shape) == 1:
+        elif axis is None or len(self.axes) == len(items.shape):
             self.length = items.size
         else:
-            self.length = items.shape[self.axis]
-            self._shape = items.shape[: self.axis] + items.shape[self.axis + 1 :]
+            self.length = math.prod([items.shape[each] for each in self.axes])
+            self._shape = tuple([extent for each, extent in enumerate(items.shape) if each not in self.axes])
             call.segments = make(lib.gpuprim_segments_rows, math.prod(self._shape), self.length)
         self.segments = call.segments
 
@@ -93,7 +103,10 @@ class Pieces:
         if isinstance(segments, Runs):
             keys = call.read("Runs.keys", segments.keys)
             require_shape("Runs.keys", keys, items.shape)
-            fields = {"equal": text("equal", segments.equal), **arguments(call, segments.params, segments.tables, keys)}
+            fields = {
+                "equal": text("equal", segments.equal),
+                **arguments(call, segments.params, segments.tables, keys.types),
+            }
             self._runs = call.array(keys), fields
             return make(lib.gpuprim_segments_runs, self._runs[0], byref(_structs.runs_options(**fields)))
         self.has_gaps = True

@@ -20,7 +20,7 @@ def _read(call: Call, x: Array, predicate: Any, params: Params, tables: Tables) 
     """The input, and the options' fields for its test, which is an expression or an array of flags."""
     has_flags = predicate is not None and not isinstance(predicate, str) and not callable(predicate)
     items = call.read("x", x, movable=has_flags)
-    fields = arguments(call, params, tables, items)
+    fields = arguments(call, params, tables, items.types)
     if has_flags:
         flags = call.read("predicate", predicate)
         require_shape("predicate", flags, items.shape)
@@ -95,7 +95,7 @@ def find(
     """The index of the first item that passes `predicate`, by default of the first that is not zero; or -1."""
     with Call(device, stream) as call:
         items = call.read("x", x)
-        fields = arguments(call, params, tables, items)
+        fields = arguments(call, params, tables, items.types)
         index = call.output(out, ())
         options = _structs.find_options(predicate=text("predicate", predicate), **fields)
         call.run(lib.gpuprim_find, call.array(items), call.array(index), byref(options))

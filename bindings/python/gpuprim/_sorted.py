@@ -38,7 +38,7 @@ def _combine(operation: int, call: Call, a: Array, b: Array, values: Any, order:
         require_vector("a", first)
         require_vector("b", second)
         a_keys, b_keys, types = _promote(call, first, second)
-        fields = order_arguments(call, *order, first)
+        fields = order_arguments(call, *order, types)
         kinds = [first if types == first.types else types]
         if values is not None:
             if not isinstance(values, (tuple, list)) or len(values) != 2:
@@ -162,9 +162,10 @@ def _search(function: Function, call: Call, sorted: Array, queries: Array, order
     with call:
         keys, wanted = call.read("sorted", sorted), call.read("queries", queries)
         require_vector("sorted", keys)
-        options = _structs.search_options(**order_arguments(call, *order, keys))
+        *inputs, types = _promote(call, keys, wanted)
+        options = _structs.search_options(**order_arguments(call, *order, types))
         bounds = [call.output(out, wanted.shape) for out in outs]
-        call.run(function, *_promote(call, keys, wanted)[:2], *map(call.array, bounds), byref(options))
+        call.run(function, *inputs, *map(call.array, bounds), byref(options))
         return [bound.result() for bound in bounds]
 
 

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from . import _structs
-from ._call import Call, require_shape, require_vector, split_out, unsigned
+from ._call import Call, flag, require_shape, require_vector, split_out, unsigned
 from ._devices import DeviceLike
 from ._elementwise import position
 from ._expressions import Directions, Params, Tables, order_arguments
@@ -25,7 +25,7 @@ class _Sort:
         self._call = call
         self.pieces = Pieces(call, keys, axis, segments)
         self.shape = (keys.size,) if axis is None else keys.shape
-        self._keys = call.array(keys, self.pieces.axis)
+        self._keys = call.array(keys, self.pieces.axes)
         self._bits = {}
         if bits is not None:
             begin, end = (unsigned("bits", bit, 32) for bit in bits)
@@ -36,7 +36,7 @@ class _Sort:
     def output(self, output: Operand, source: int | None) -> int:
         """The library's array for an output that is moved from `source`, or else has indices."""
         self.pieces.fill_gaps(output, source)
-        return self._call.array(output, self.pieces.axis)
+        return self._call.array(output, self.pieces.axes)
 
     def run(self, sorted_keys: Operand | None, **fields: Any) -> None:
         """Sorts, with these options besides the shared ones."""
@@ -67,7 +67,7 @@ def sort(
     with Call(device, stream) as call:
         keys = call.read("x", x)
         job = _Sort(call, keys, axis, segments, bits)
-        order = order_arguments(call, descending, less, params, tables, keys)
+        order = order_arguments(call, descending, less, params, tables, keys.types)
         target = call.output_like(out, keys, job.shape)
         job.run(target, **order)
         return target.result()
@@ -92,7 +92,7 @@ def argsort(
     with Call(device, stream) as call:
         keys = call.read("x", x)
         job = _Sort(call, keys, axis, segments, bits)
-        order = order_arguments(call, descending, less, params, tables, keys)
+        order = order_arguments(call, descending, less, params, tables, keys.types)
         target = call.output(out, job.shape)
         job.run(None, indices=job.output(target, None), array_indices=job.pieces.array_indices(array_indices), **order)
         return target.result()
@@ -118,11 +118,11 @@ def sort_by_key(
         items, carried = call.read("keys", keys), call.read("values", values, movable=True)
         require_shape("values", carried, items.shape)
         job = _Sort(call, items, axis, segments, bits)
-        order = order_arguments(call, descending, less, params, tables, items)
+        order = order_arguments(call, descending, less, params, tables, items.types)
         out_keys, out_values = split_out(out)
         sorted_keys = call.output_like(out_keys, items, job.shape)
         sorted_values = call.output_like(out_values, carried, job.shape)
-        source = call.array(carried, job.pieces.axis)
+        source = call.array(carried, job.pieces.axes)
         job.run(sorted_keys, values=source, sorted_values=job.output(sorted_values, source), **order)
         return sorted_keys.result(), sorted_values.result()
 
@@ -150,18 +150,20 @@ def top_k(
             raise ValueError(f"`k` is {k}, but there are only {pieces.length} items to choose from")
         out_values, out_indices = split_out(out)
         others = pieces.shape(out_indices)
-        at = len(others) if segments is not None or pieces.axis is None else pieces.axis
+        at = pieces.axes[0] if pieces.axes and segments is None else len(others)
         shape = (*others[:at], k, *others[at:])
         values, indices = call.output_like(out_values, items, shape), call.output(out_indices, shape)
         options = _structs.top_k_options(
-            smallest=not largest, segments=pieces.segments, array_indices=pieces.array_indices(array_indices)
+            smallest=not flag("largest", largest),
+            segments=pieces.segments,
+            array_indices=pieces.array_indices(array_indices),
         )
         call.run(
             lib.gpuprim_top_k,
-            call.array(items, pieces.axis),
+            call.array(items, pieces.axes),
             k,
-            call.array(values, at),
-            call.array(indices, at),
+            call.array(values, (at,)),
+            call.array(indices, (at,)),
             byref(options),
             may_meet_bad_data=pieces.may_be_bad,
         )
@@ -187,7 +189,7 @@ def nth(
         rank = None if isinstance(k, (int, np.integer)) else call.read("k", k)
         out_value, out_index = split_out(out)
         value, index = call.output_like(out_value, items, ()), call.output(out_index, ())
-        options = _structs.nth_options(descending=bool(descending), rank=call.optional(rank))
+        options = _structs.nth_options(descending=flag("descending", descending), rank=call.optional(rank))
         place = 0 if rank else position("k", int(k), items)
         call.run(lib.gpuprim_nth, call.array(items), place, call.array(value), call.array(index), byref(options))
         return value.result(), index.result()

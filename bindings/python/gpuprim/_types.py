@@ -41,6 +41,11 @@ def opaque(size: int) -> int:
     return _OPAQUE | size << 8 if 1 <= size <= _MAX_OPAQUE_BYTES else 0
 
 
+def size_of(code: int) -> int:
+    """The bytes of a scalar or of an opaque block."""
+    return SIZES.get(code) or code >> 8
+
+
 def record(fields: Sequence[int]) -> int:
     """The type that has these fields."""
     return fields[0] if len(fields) == 1 else int.from_bytes(bytes(fields), "little")

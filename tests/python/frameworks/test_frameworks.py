@@ -224,6 +224,17 @@ def test_pytorchs_habits(kit):
         gp.sort(torch.empty(2, device="meta"))
 
 
+@kits("torch-cpu", "torch")
+def test_autograd_notices_that_a_saved_tensor_was_written(kit):
+    x = kit.send(np.array([2, 1], np.float32))
+    loss = (x.clone().requires_grad_() * x).sum()
+    gp.sort(x, out=x)
+    with pytest.raises(RuntimeError, match="inplace"):
+        loss.backward()
+    with kit.xp.inference_mode():
+        assert gp.sort(x, True, out=x.clone()).tolist() == [2, 1]
+
+
 def test_host_arrays_on_a_gpu():
     require_gpu()
     device = next(device for device in gp.devices() if device.backend in ("cuda", "hip"))

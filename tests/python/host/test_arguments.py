@@ -1,6 +1,8 @@
 """Outputs, params, kinds of input, and what is refused."""
 
+import copy
 import os
+import pickle
 import sys
 import threading
 import weakref
@@ -73,6 +75,21 @@ def test_the_type_of_a_param(dtype, param, expected):
     same(gp.transform(np.zeros((), dtype), "p0", params=[param]), expected)
 
 
+def test_a_param_follows_the_type_that_the_expression_sees():
+    tenths = np.array([0.1, 0.2], np.float32)
+    same(gp.select((tenths, tenths), "x.0 == p0", params=[0.1]), (tenths[:1], tenths[:1]))
+    # Rounded to float16, 0.1 would be less than these differences.
+    same(gp.reduce_by_key([0, 0.09999], np.ones(2, "f2"), equal="b - a < p0", params=[0.1])[0], [0.0])
+    same(gp.searchsorted(np.zeros(1, "f2"), [0.09999], less="b - a > p0", params=[0.1]), [0])
+
+
+@pytest.mark.parametrize("axis", [(), (1,), (0, 2), (-1, 0), (1, 2), (0, 1), (2, 0, 1)])
+def test_reduce_over_several_axes(axis):
+    block = np.arange(24).reshape(2, 3, 4)
+    for x in (block, block.T, block[:, ::-1], block[:0]):
+        same(gp.reduce(x, axis=axis), x.sum(axis))
+
+
 def test_forms_of_init():
     for init in (-4, np.int8(-4), "-p0", np.array([-4]), np.array(-4)):
         same(gp.reduce(X, "a + b + t0[0]", init, params=[4], tables=[X[:0]]), np.int32(2))
@@ -102,6 +119,20 @@ REFUSALS = [
     (TypeError, "tuple of 2", lambda: gp.top_k(X, 1, out=X)),
     (TypeError, "`stream`", lambda: gp.sort(X, stream="default")),
     (OverflowError, "64-bit", lambda: gp.transform(X, "p0", params=[2**64])),
+    (OverflowError, "4294967297, which int32", lambda: gp.reduce(X, "min", 2**32 + 1)),
+    (OverflowError, "-1, which uint8", lambda: gp.scan((X, X.astype("u1")), "max", init=(-1, -1))),
+    (OverflowError, "300, which int8", lambda: gp.reduce_by_key(X, X, init=300, dtype="int8")),
+    (OverflowError, "`x` has 1099511627776", lambda: gp.scatter(2**40, [0], X.copy())),
+    (ValueError, "NaN, which int32", lambda: gp.reduce(X, "max", np.nan)),
+    (TypeError, "`dtype` is not", lambda: gp.reduce([0.6, 0.6], dtype=float, out=np.empty((), int))),
+    (TypeError, "type of `out`", lambda: gp.transform(X, dtype="int8", out=X.copy())),
+    (TypeError, "`descending` is -1", lambda: gp.sort(X, -1)),
+    (TypeError, "`largest` is 0", lambda: gp.top_k(X, 1, 0)),
+    (TypeError, "`bins` is of type float", lambda: gp.bincount(X, 2.5)),
+    (TypeError, "`axis` is of type tuple", lambda: gp.sort(X, axis=(0,))),
+    (TypeError, "`x` is of type set", lambda: gp.sort({1, 2})),
+    (ValueError, "twice", lambda: gp.reduce(X, axis=(0, -1))),
+    (ValueError, "one piece", lambda: gp.reduce([[1.0]], axis=0, reproducible=True)),
     (IndexError, "3 items", lambda: gp.nth(X, 3)),
     (IndexError, "a_index", lambda: gp.iter_swap(X, -4, X, 0)),
     (np.exceptions.AxisError, "axis 1", lambda: gp.sort(X, axis=1)),
@@ -149,6 +180,13 @@ def test_devices():
     assert str(cpu) == "cpu:0" and cpu.incomplete is None
     same(gp.sort(X, device=cpu), np.sort(X))
     gp.trim()
+
+
+def test_a_device_is_pickled_by_name():
+    """Its handle is an address, which would crash another process."""
+    device = gp.devices()[0]
+    assert pickle.loads(pickle.dumps(device)) is copy.deepcopy(device) is device
+    assert b"_handle" not in pickle.dumps(device)
 
 
 def test_a_call_keeps_no_array_alive():

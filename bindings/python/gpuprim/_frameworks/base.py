@@ -67,6 +67,9 @@ class Framework(ABC):
         """Makes a stream the current one for a while."""
         return contextlib.nullcontext()
 
+    def mark_written(self, array: Any) -> None:  # noqa: B027
+        """Tells the library that an array of the caller's is about to change."""
+
     def result(self, array: Any) -> Any:
         """What the caller gets of a new array that has been written."""
         return array

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from ctypes import addressof, c_char
 from functools import cache
 from typing import Any
 
@@ -40,6 +41,14 @@ def item_strides(array: Any) -> list[int] | None:
     return [stride // size for stride in array.strides]
 
 
+def _address(array: Any) -> int:
+    """That of a writable array in row-major order, much sooner than `array.ctypes` gives it."""
+    try:
+        return addressof(c_char.from_buffer(array))
+    except (ValueError, TypeError, BufferError):
+        return int(array.ctypes.data)
+
+
 class NumPy(Framework):
     """What the library cannot read where it lies is copied first."""
 
@@ -64,13 +73,14 @@ class NumPy(Framework):
             array, strides = array.copy(), None
         elif not flags.writeable:
             read_only = "is read-only"
-        buffer = Buffer(self, array, array.ctypes.data, type_of(array.dtype), array.shape, strides, None)
+        address = array.ctypes.data if strides or read_only else _address(array)
+        buffer = Buffer(self, array, address, type_of(array.dtype), array.shape, strides, None)
         buffer.read_only = read_only
         return buffer
 
     def empty(self, beside: Buffer, shape: Shape, type: int, native_stream: int | None) -> Buffer:
         array = np.empty(shape, dtype_of(type, beside))
-        return Buffer(self, array, array.ctypes.data, type, shape, None, None)
+        return Buffer(self, array, _address(array), type, shape, None, None)
 
     def result(self, array: Any) -> Any:
         return array if array.ndim else array[()]

@@ -23,6 +23,7 @@ class Torch(Framework):
         self._backend = "hip" if torch.version.hip else "cuda"
         # This one makes no Stream object, which would take microseconds.
         self._raw_stream = getattr(torch._C, "_cuda_getCurrentRawStream", None)
+        self._increment_version = getattr(torch.autograd.graph, "increment_version", None)
 
     def describe(self, name: str, array: Any, native_stream: int | None) -> Buffer:
         if array.is_cuda:
@@ -52,6 +53,11 @@ class Torch(Framework):
         dtype = self._dtypes.get(type, beside.array.dtype)
         array = self._torch.empty(shape, dtype=dtype, device=beside.array.device)
         return Buffer(self, array, array.data_ptr(), type, shape, None, beside.device)
+
+    def mark_written(self, array: Any) -> None:
+        # Otherwise autograd would compute gradients from a saved tensor that has since changed.
+        if self._increment_version is not None and not array.is_inference():
+            self._increment_version(array)
 
     def current_stream(self, device: Device) -> int:
         if self._raw_stream is not None:
