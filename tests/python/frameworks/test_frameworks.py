@@ -235,6 +235,16 @@ def test_autograd_notices_that_a_saved_tensor_was_written(kit):
         assert gp.sort(x, True, out=x.clone()).tolist() == [2, 1]
 
 
+@pytest.mark.filterwarnings("ignore")
+def test_tensors_that_only_stand_for_data_are_refused():
+    torch = pytest.importorskip("torch")
+    x = torch.ones(2)
+    with pytest.raises(TypeError, match="traced"):
+        torch.jit.trace(lambda tensor: gp.sort(tensor), x)
+    with pytest.raises(TypeError, match="MaskedTensor"):
+        gp.sort(torch.masked.masked_tensor(x, x > 0))
+
+
 def test_host_arrays_on_a_gpu():
     require_gpu()
     device = next(device for device in gp.devices() if device.backend in ("cuda", "hip"))
@@ -252,6 +262,8 @@ def test_jax():
     same(np.asarray(results[0] + 1), expected[0] + 1)
     with pytest.raises(ValueError, match="immutable"):
         gp.scan(x, out=x)
+    with pytest.raises(TypeError, match="jit"):
+        pytest.importorskip("jax").jit(gp.sort)(x)
 
 
 @pytest.mark.parametrize("code", list(blocks(with_frameworks=True)))

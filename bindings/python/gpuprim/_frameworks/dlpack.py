@@ -56,6 +56,8 @@ _capsule_pointer = ctypes.PYFUNCTYPE(c_void_p, ctypes.py_object, c_char_p)(("PyC
 
 
 def _device_of(name: str, array: Any) -> Device | None:
+    if not hasattr(array, "__dlpack_device__"):
+        raise TypeError(f"`{name}` is a {type(array).__name__}, which is on no device; call gpuprim outside `jit`")
     kind, ordinal = array.__dlpack_device__()
     if kind not in BACKENDS:
         raise TypeError(f"`{name}` is on a DLPack device of type {int(kind)}, which gpuprim cannot reach; move it")

@@ -36,6 +36,8 @@ class Torch(Framework):
             raise TypeError(f"`{name}` is a sparse, nested or quantized tensor; pass a plain one")
         if array.requires_grad and self._torch.is_grad_enabled():
             raise TypeError(f"`{name}` requires a gradient, which gpuprim does not compute; pass its detach()")
+        if self._torch.jit.is_tracing():
+            raise TypeError(f"`{name}` is being traced, and torch.jit.trace cannot record gpuprim's work")
         read_only = None
         if array.is_neg() or array.is_conj():
             read_only = "is negated or conjugated lazily"
@@ -44,6 +46,8 @@ class Torch(Framework):
         code = self._types.get(array.dtype) or opaque(array.element_size())
         strides = None if array.is_contiguous() else array.stride()
         buffer = Buffer(self, array, array.data_ptr(), code, tuple(array.shape), strides, device)
+        if not buffer.address and array.numel():
+            raise TypeError(f"`{name}` is a {type(array).__name__} with no memory of its own; pass a plain tensor")
         buffer.read_only = read_only
         return buffer
 
