@@ -42,6 +42,12 @@ void check(gpuprim_stream& stream) {
   if (stand_in != nullptr && stream.is_shared() && &stream.device() == &default_device()) stand_in->check_status_word();
 }
 
+// After a fork the stand-in takes all the calls with a null stream, so it also answers for them.
+gpuprim_stream& awaited_stream(gpuprim_stream* stream) {
+  const bool stands_in = stream == nullptr && default_device().is_lost() && stand_in_device() != nullptr;
+  return stands_in ? stand_in_stream() : usable_stream(stream);
+}
+
 void synchronize(gpuprim_stream& stream) {
   if (stream.is_dry()) return;
   const auto lock = stream.lock();
@@ -225,14 +231,14 @@ gpuprim_status gpuprim_stream_native(gpuprim_stream* stream, void** native) {
 
 gpuprim_status gpuprim_stream_synchronize(gpuprim_stream* stream) {
   return at_boundary(stream, [&] {
-    gpuprim_stream& named = usable_stream(stream);
+    gpuprim_stream& named = awaited_stream(stream);
     synchronize(named);
     check(named);
   });
 }
 
 gpuprim_status gpuprim_stream_check(gpuprim_stream* stream) {
-  return at_boundary(stream, [&] { check(usable_stream(stream)); });
+  return at_boundary(stream, [&] { check(awaited_stream(stream)); });
 }
 
 gpuprim_status gpuprim_stream_reset(gpuprim_stream* stream) {

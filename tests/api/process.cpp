@@ -213,6 +213,8 @@ TEST_CASE("after a fork a GPU is refused by name, while the CPU and the parent g
       handles.reset();
       REQUIRE(sorts_on(mock::cpu()));
       REQUIRE(read(generate(3, "i")) == "0 1 2");
+      REQUIRE(gpuprim_stream_check(nullptr) == GPUPRIM_OK);
+      REQUIRE(gpuprim_stream_synchronize(nullptr) == GPUPRIM_OK);
     });
     REQUIRE(read(handles->keys, handles->stream.get()) == "1 2 3");
   });
