@@ -99,20 +99,14 @@ Entry limit_for(u32 count, u32 most) {
   return Entry(selection.key, index);
 }
 
-// Entries only move into slots that have been read.
+// Entries only move into slots that have been read. A thread holds one at a time: with four, as in the kernel, NVIDIA's
+// driver 580 gives wrong results for some shapes of tile, though lavapipe does not.
 void drop_worse(u32 count, Entry limit) {
-  const u32 batch = 4u;
   if (thread_index() == 0u) entry_count = 0u;
-  for (u32 first = 0u; first < count; first += batch * threads) {
-    Entry held[batch];
-    [[unroll]] for (u32 k = 0u; k < batch; ++k)
-      held[k] = entries[min(first + k * threads + thread_index(), count - 1u)];
+  for (u32 first = 0u; first < count; first += threads) {
+    const Entry held = entries[min(first + thread_index(), count - 1u)];
     barrier();
-    [[unroll]] for (u32 k = 0u; k < batch; ++k) {
-      if (first + k * threads + thread_index() < count && !beats(limit, held[k])) {
-        entries[atomicAdd(entry_count, 1u)] = held[k];
-      }
-    }
+    if (first + thread_index() < count && !beats(limit, held)) entries[atomicAdd(entry_count, 1u)] = held;
   }
   barrier();
 }
