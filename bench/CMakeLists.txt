@@ -1,3 +1,10 @@
+# The standard library's parallel algorithms run on oneTBB, as the plugin does.
+find_package(TBB 2021 QUIET)
+if(TARGET gpuprim_cpu)
+  add_executable(gpuprim-bench-cpu cpu.cpp)
+  target_link_libraries(gpuprim-bench-cpu PRIVATE gpuprim gpuprim_support TBB::tbb)
+endif()
+
 set(GPUPRIM_BENCH_ARCHITECTURES 90 CACHE STRING "The GPUs to compile the benchmark's peer for, as CUDA_ARCHITECTURES")
 
 include(CheckLanguage)

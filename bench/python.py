@@ -6,6 +6,7 @@ Usage: python bench/python.py [DEVICE], where DEVICE is PyTorch's name for one; 
 import statistics
 import sys
 import time
+from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 
@@ -14,23 +15,24 @@ import torch
 import gpuprim
 
 ROWS = 1024
+Work = Callable[[torch.Tensor], torch.Tensor]
 
 
-def as_rows(x):
+def as_rows(x: torch.Tensor) -> torch.Tensor:
     return x.view(ROWS, -1)
 
 
-def sort_with_indices(x):
+def sort_with_indices(x: torch.Tensor) -> torch.Tensor:
     indices = gpuprim.transform(x, "i")
     return gpuprim.sort_by_key(x, indices, out=(torch.empty_like(x), indices))[0]
 
 
-def torch_sort(x):
+def torch_sort(x: torch.Tensor) -> torch.return_types.sort:
     return torch.sort(x, stable=True)
 
 
 # The work, ours and PyTorch's. torch.sort always gives both values and indices.
-CASES = [
+CASES: list[tuple[str, Work, Work]] = [
     ("sort", gpuprim.sort, lambda x: torch_sort(x).values),
     ("argsort", gpuprim.argsort, lambda x: torch_sort(x).indices),
     ("sort, with indices", sort_with_indices, lambda x: torch_sort(x).values),
@@ -40,10 +42,10 @@ CASES = [
 ]
 
 
-def microseconds(call, synchronize):
+def microseconds(call: Callable[[], object], synchronize: Callable[[], object]) -> float:
     """The median, over 5 batches of about 10 ms, of the time for each call."""
 
-    def batch(calls):
+    def batch(calls: int) -> float:
         synchronize()
         start = time.perf_counter()
         for _ in range(calls):
@@ -55,7 +57,7 @@ def microseconds(call, synchronize):
     return 1e6 * statistics.median(batch(calls) for _ in range(5))
 
 
-def main():
+def main() -> None:
     device = torch.device(sys.argv[1] if len(sys.argv) > 1 else "cuda")
     on_gpu = device.type == "cuda"
     synchronize = partial(torch.cuda.synchronize, device) if on_gpu else lambda: None
@@ -63,13 +65,14 @@ def main():
     inputs = [torch.randn(1 << bits, device=device) for bits in ((14, 20, 26) if on_gpu else (14, 18))]
     synchronize()
 
-    def warm_up(ours, x):
+    def warm_up(ours: Work) -> None:
         # A stream for each, since calls on one stream would compile one after another.
         with torch.cuda.stream(torch.cuda.Stream(device) if on_gpu else None):
-            ours(x)
+            for x in inputs:
+                ours(x)
 
     with ThreadPoolExecutor(len(CASES)) as pool:
-        list(pool.map(lambda case: [warm_up(case[1], x) for x in inputs], CASES))
+        list(pool.map(warm_up, [ours for _, ours, _ in CASES]))
     synchronize()
 
     name = torch.cuda.get_device_name(device) if on_gpu else "CPU"
