@@ -13,7 +13,7 @@ find_program(GPUPRIM_CLANGXX NAMES clang++ clang++-19)
 find_program(GPUPRIM_NVCC nvcc)
 
 # These run a compiler themselves.
-foreach(check snippets cuda-snippets compilers nvcc)
+foreach(check snippets compilers nvcc)
   add_test(NAME cpp.${check}
            COMMAND ${CMAKE_COMMAND} -DCHECK=${check} -DROOT=${PROJECT_SOURCE_DIR}
                    -DWORK=${CMAKE_CURRENT_BINARY_DIR}/${check} -DLIBRARY=$<TARGET_LINKER_FILE:gpuprim>

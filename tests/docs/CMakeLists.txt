@@ -4,7 +4,7 @@ if(NOT Python3_FOUND OR NOT TARGET gpuprim_cpu)
   return()
 endif()
 
-# The trailing arguments are the compiler and its options. With none, the test lists its blocks and is skipped.
+# The trailing arguments are the compiler and its options. With none, a test of C lists its blocks and is skipped.
 function(add_docs_test name kind context environment)
   add_test(NAME docs.${name} COMMAND Python3::Interpreter -B ${CMAKE_CURRENT_SOURCE_DIR}/run.py ${kind}
            ${PROJECT_SOURCE_DIR} ${CMAKE_CURRENT_BINARY_DIR}/${name} --context ${context} -- ${ARGN})
@@ -23,20 +23,12 @@ endif()
 add_docs_test(vulkan vulkan vulkan_application.h "${GPUPRIM_ON_LAVAPIPE}" ${for_vulkan})
 set_tests_properties(docs.vulkan PROPERTIES LABELS slow FAIL_REGULAR_EXPRESSION "${GPUPRIM_VALIDATION_MESSAGE}")
 
-set(for_glsl "")
-find_program(GPUPRIM_GLSLANG glslangValidator)
-if(GPUPRIM_GLSLANG)
-  set(for_glsl ${GPUPRIM_GLSLANG} --target-env vulkan1.2)
-endif()
-add_docs_test(glsl glsl none "" ${for_glsl})
+add_docs_test(glsl glsl none "")
+add_docs_test(kernels kernels none "")
 
-set(for_kernels "")
 set(for_mock "")
 set(for_gpu "")
 find_package(CUDAToolkit QUIET)
-if(CUDAToolkit_NVCC_EXECUTABLE)
-  set(for_kernels ${CUDAToolkit_NVCC_EXECUTABLE} -std=c++17 -Werror=all-warnings -ptx)
-endif()
 if(TARGET CUDA::cudart_static AND TARGET gpuprim_mock_driver)
   list(TRANSFORM CUDAToolkit_INCLUDE_DIRS PREPEND -idirafter OUTPUT_VARIABLE cuda_headers)
   # An RPATH, unlike a RUNPATH, comes before a real driver in LD_LIBRARY_PATH.
@@ -44,6 +36,5 @@ if(TARGET CUDA::cudart_static AND TARGET gpuprim_mock_driver)
                -Wl,--disable-new-dtags,-rpath,$<TARGET_FILE_DIR:gpuprim_mock_driver>)
   set(for_gpu ${cc} ${cuda_headers} [[-DSKIP_WITHOUT="cuda"]] $<TARGET_FILE:CUDA::cudart_static> -pthread -ldl -lrt)
 endif()
-add_docs_test(kernels nvcc none "" ${for_kernels})
 add_docs_test(cuda.mock cuda cuda_on_mock.h "GPUPRIM_BACKEND=cuda;MOCK_CUDA_DEVICES=90" ${for_mock})
 add_docs_test(cuda.gpu cuda checks.h GPUPRIM_BACKEND=cuda ${for_gpu})

@@ -26,8 +26,8 @@ class Block:
     @property
     def kind(self):
         """What it takes to build and run the block; None if its language has tests of its own."""
-        if self.language == "cuda" or (self.language == "cpp" and "__global__" in self.code):
-            return "nvcc"
+        if self.language == "cuda":
+            return "kernels"
         if self.language != "c":
             return "glsl" if self.language == "glsl" else None
         if re.search(r"\bcuda[A-Z]|gpuprim_device_offline", self.code):

@@ -1,4 +1,4 @@
-"""run.py KIND ROOT WORK [OPTION]... -- COMPILER...: builds the manual's blocks of one kind, and runs those in C."""
+"""run.py KIND ROOT WORK [OPTION]... -- COMPILER...: tests the manual's blocks of one kind."""
 
 import argparse
 import shutil
@@ -11,16 +11,15 @@ from pages import program, read_blocks
 SKIPPED = 77
 HERE = Path(__file__).resolve().parent
 STRICT = ["-std=c99", "-Wall", "-Wextra", "-Wpedantic", "-Werror", "-Wno-missing-field-initializers"]
-WRAPPERS = {"glsl": ("block.comp", "#version 460\n{}void main() {{}}\n"), "nvcc": ("block.cu", "{}")}
+EXAMPLES = {"glsl": "examples/vulkan_best_pair.comp", "kernels": "examples/cuda_best_pair.cu"}
 
 
-def compile_each(blocks, args):
-    name, wrapper = WRAPPERS[args.kind]
+def find_in_example(blocks, example):
     for block in blocks:
-        (args.work / name).write_text(wrapper.format(block.code), encoding="utf-8")
-        if subprocess.run([*args.compiler, f"-I{args.root}/include", name], cwd=args.work).returncode != 0:
-            return f"{block.place} does not compile"
-        print(f"only compiled: {block.place}")
+        remaining = iter(example.read_text(encoding="utf-8").splitlines())
+        for line in filter(None, block.code.splitlines()):
+            if line not in remaining:
+                return f"{block.place}: {example.name} lacks this line, or has it earlier: {line}"
     return 0
 
 
@@ -51,12 +50,14 @@ def main():
     blocks = [block for block in read_blocks(args.root) if block.kind == args.kind]
     if not blocks:
         return f"the manual has no block of the kind {args.kind}"
+    if args.kind in EXAMPLES:
+        return find_in_example(blocks, args.root / EXAMPLES[args.kind])
     if not args.compiler:
         print("the build lacks what these need, so they were not compiled:", *(block.place for block in blocks))
         return SKIPPED
     shutil.rmtree(args.work, ignore_errors=True)
     args.work.mkdir(parents=True)
-    return (compile_each if args.kind in WRAPPERS else compile_and_run)(blocks, args)
+    return compile_and_run(blocks, args)
 
 
 sys.exit(main())

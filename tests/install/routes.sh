@@ -38,6 +38,12 @@ expect_sums_by_moved_library() {
   expect_match "$(ldd "$1")" "=> .*/prefix/moved/$LIBDIR/libgpuprim"
 }
 
+# manual_block HEADING: the first code block under that heading of docs/install.md.
+manual_block() {
+  awk -v heading="$1" 'index($0, heading) && /^#/ { found = 1 } found && /^```/ { if (inside) exit; inside = 1; next }
+    inside' "$source/docs/install.md" | grep .
+}
+
 # build_project FOLDER CMAKE_OPTION...: against the moved prefix, into build/.
 build_project() {
   "$CMAKE" -S "$1" -B build "-DCMAKE_PREFIX_PATH=$moved" -DCMAKE_{C,CXX}_FLAGS="${strict[*]}" "${@:2}"
@@ -83,11 +89,17 @@ route_pkg_config() {
   pkg-config --cflags --libs gpuprim | xargs "$CC" "$here/consumer.c" -o consumer
   expect_sums "$(realpath "$(pkg-config --variable=plugindir gpuprim)")/libgpuprim_cpu.so" \
     env "LD_LIBRARY_PATH=$moved/$LIBDIR" ./consumer
+
+  cp "$here/consumer.c" app.c
+  manual_block "With pkg-config" | sed -e "s|PREFIX/lib|$moved/$LIBDIR|g; s|PREFIX/include|$moved/$INCLUDEDIR|g" \
+    -e '/^cc /s|$| \&\& ./a.out|' >manual.sh
+  expect "$(bash -e manual.sh | grep --count '^3 4 6 from ')" 2
 }
 
 route_find_package() {
-  build_project "$here/find_package"
-  expect_sums "$moved/$LIBDIR/gpuprim/libgpuprim_cpu.so" build/consumer
+  manual_block "With \`find_package" >manual.cmake
+  build_project "$here/find_package" "-DMANUAL=$PWD/manual.cmake"
+  expect_sums "$moved/$LIBDIR/gpuprim/libgpuprim_cpu.so" build/app
 }
 
 route_find_package_cpp() {
@@ -157,9 +169,11 @@ route_fetch_content() {
   [[ ${GPUPRIM_TEST_FULL:-} == 1 ]] || skip "it builds the library again; set GPUPRIM_TEST_FULL=1"
   need git
   [[ -e $source/.git ]] || skip "$source is not a git repository"
-  "$CMAKE" -S "$here/fetch_content" -B build "-DREPOSITORY=file://$source" "-DCOMMIT=$(git -C "$source" rev-parse HEAD)"
-  "$CMAKE" --build build --target consumer
-  expect_sums "$PWD/build/_deps/gpuprim-build/lib/gpuprim/libgpuprim_cpu.so" build/consumer
+  manual_block "With \`FetchContent" |
+    sed "s| URL | file://$source |; s|COMMIT|$(git -C "$source" rev-parse HEAD)|" >manual.cmake
+  "$CMAKE" -S "$here/fetch_content" -B build "-DMANUAL=$PWD/manual.cmake"
+  "$CMAKE" --build build --target app
+  expect_sums "$PWD/build/_deps/gpuprim-build/lib/gpuprim/libgpuprim_cpu.so" build/app
   expect "$(<build/flags.txt)" ""
   for file in compile_commands.json CPackConfig.cmake _deps/gpuprim-build/{tests,examples,bench}; do
     [[ ! -e build/$file ]] || fail "gpuprim added $file to its consumer's build"

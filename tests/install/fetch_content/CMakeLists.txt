@@ -11,18 +11,14 @@ function(read_settings result)
 endfunction()
 
 read_settings(before)
-set(GPUPRIM_PLUGINS cpu)
 set(GPUPRIM_BUILD_COMMAND OFF)
-include(FetchContent)
-FetchContent_Declare(gpuprim GIT_REPOSITORY ${REPOSITORY} GIT_TAG ${COMMIT})
-FetchContent_MakeAvailable(gpuprim)
+add_executable(app ../consumer.c)
+include(${MANUAL})
 read_settings(after)
 if(NOT after STREQUAL before)
   message(FATAL_ERROR "gpuprim changed our settings from\n${before}\nto\n${after}")
 endif()
 
-add_executable(consumer ../consumer.c)
-target_link_libraries(consumer PRIVATE gpuprim::gpuprim)
 # No flag may come with the target but its include folder.
 file(GENERATE OUTPUT flags.txt CONTENT
-     "$<TARGET_PROPERTY:consumer,COMPILE_OPTIONS>$<TARGET_PROPERTY:consumer,COMPILE_DEFINITIONS>$<TARGET_PROPERTY:consumer,LINK_OPTIONS>")
+     "$<TARGET_PROPERTY:app,COMPILE_OPTIONS>$<TARGET_PROPERTY:app,COMPILE_DEFINITIONS>$<TARGET_PROPERTY:app,LINK_OPTIONS>")
