@@ -506,7 +506,7 @@ TEST_CASE_FIXTURE(Refusals, "a comparator and a reproducible sum refuse what the
   refused(gpuprim_sort(stream, in, out, WithSort({.less = "x < b"})), "less: column 1", bad_expression);
 
   gpuprim_array* sum = fresh(GPUPRIM_F32, 1);
-  const Pieces row = in_rows(1, 4);
+  const Segments row = in_rows(1, 4);
   refused(gpuprim_reduce(stream, floats, sum, WithReduce({.reproducible = 2})), "`reproducible` is 2");
   refused(gpuprim_reduce(stream, floats, one, WithReduce({.reproducible = 1})), "`out` has type i32");
   refused(gpuprim_reduce(stream, pairs, sum, WithReduce({.reproducible = 1})), "sums scalars");
@@ -532,7 +532,7 @@ TEST_CASE_FIXTURE(Refusals, "what does not describe segments is refused") {
 }
 
 TEST_CASE_FIXTURE(Refusals, "segments must fit a call's arrays, and are its operands") {
-  const auto check = [&](const Pieces& pieces, std::string_view words) {
+  const auto check = [&](const Segments& pieces, std::string_view words) {
     const gpuprim_segments* segments = pieces.get();
     gpuprim_array* three = own(slice(out, 0, 3));
     refused(gpuprim_reduce(stream, in, three, WithReduce({.segments = segments})), words);
@@ -547,8 +547,8 @@ TEST_CASE_FIXTURE(Refusals, "segments must fit a call's arrays, and are its oper
   check(at_offsets(out), "overlaps `segments.offsets`");
   check(at_offsets(own(allocate(mock::device(mock::second), GPUPRIM_I32, 4))), "`segments.offsets` is on mock:1");
 
-  const Pieces rows = in_rows(2, 2);
-  const Pieces cut = at_offsets(own(slice(other, 0, 2)));
+  const Segments rows = in_rows(2, 2);
+  const Segments cut = at_offsets(own(slice(other, 0, 2)));
   refused(gpuprim_reduce(stream, in, out, WithReduce({.segments = rows.get()})), "`segments` has 2 segments");
   refused(gpuprim_argmin(stream, in, one, nullptr, WithArg({.segments = rows.get()})), "`value` has length 1");
   refused(gpuprim_reduce(stream, in, one, WithReduce({.op = "b", .segments = cut.get()})), "a segment may be empty");

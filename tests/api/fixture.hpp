@@ -28,11 +28,11 @@ inline Array upload(const Ints& items, gpuprim_device* device = mock::device()) 
   return array;
 }
 
-using Pieces = std::unique_ptr<gpuprim_segments, Releaser<gpuprim_segments_release>>;
-
-inline Pieces in_rows(uint64_t count, uint64_t length) { return create<Pieces>(gpuprim_segments_rows, count, length); }
-inline Pieces at_offsets(const gpuprim_array* offsets) { return create<Pieces>(gpuprim_segments_offsets, offsets); }
-inline Pieces in_runs(const gpuprim_array* keys) { return create<Pieces>(gpuprim_segments_runs, keys, nullptr); }
+inline Segments in_rows(uint64_t count, uint64_t length) {
+  return create<Segments>(gpuprim_segments_rows, count, length);
+}
+inline Segments at_offsets(const gpuprim_array* offsets) { return create<Segments>(gpuprim_segments_offsets, offsets); }
+inline Segments in_runs(const gpuprim_array* keys) { return create<Segments>(gpuprim_segments_runs, keys, nullptr); }
 
 // Options for one call, which gives them their size: gpuprim_scan(stream, in, out, Sized<...>({.exclusive = 1})).
 template <class Options>

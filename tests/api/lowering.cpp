@@ -12,12 +12,12 @@ namespace {
 class OnHost : public Machine {
  protected:
   gpuprim_array* own(Array array) { return arrays_.emplace_back(std::move(array)).get(); }
-  const gpuprim_segments* own(Pieces pieces) { return pieces_.emplace_back(std::move(pieces)).get(); }
+  const gpuprim_segments* own(Segments pieces) { return pieces_.emplace_back(std::move(pieces)).get(); }
   gpuprim_array* of(Ints items) { return own(wrap(items_.emplace_back(std::move(items)))); }
   gpuprim_array* blank(size_t length) { return of(Ints(length, -9)); }
   gpuprim_array* first(int32_t count, gpuprim_array* base) { return own(prefix(base, of({count}))); }
   const gpuprim_segments* ranges(Ints begins, Ints ends) {
-    return own(create<Pieces>(gpuprim_segments_ranges, of(std::move(begins)), of(std::move(ends))));
+    return own(create<Segments>(gpuprim_segments_ranges, of(std::move(begins)), of(std::move(ends))));
   }
 
   // The outputs of the call that gave `status`, and "!" if it set the status word: "1 2 | 3 !".
@@ -35,7 +35,7 @@ class OnHost : public Machine {
  private:
   std::list<Ints> items_;
   std::vector<Array> arrays_;
-  std::vector<Pieces> pieces_;
+  std::vector<Segments> pieces_;
 };
 
 uint64_t mix(uint64_t z) {

@@ -98,7 +98,7 @@ class Huge {
     std::vector<uint64_t> sums(offsets.size() - 1);
     for (size_t s = 0; s < sums.size(); ++s) sums[s] = sum_of(offsets[s + 1]) - sum_of(offsets[s]);
     const auto segments =
-        create<SegmentsHandle>(gpuprim_segments_offsets, trial_.upload(Items::of(GPUPRIM_U64, offsets)).get());
+        create<Segments>(gpuprim_segments_offsets, trial_.upload(Items::of(GPUPRIM_U64, offsets)).get());
     const gpuprim_reduce_options options{.size = sizeof options, .segments = segments.get()};
     const Operand totals(trial_, "totals", View::allocated, GPUPRIM_U64, sums.size());
     require_ok(gpuprim_reduce(trial_.stream(), data_.get(), totals.get(), &options));

@@ -149,12 +149,11 @@ UnaryCall with_segments(gpuprim_status (*function)(gpuprim_stream*, const gpupri
   };
 }
 
-SegmentsHandle placeholder_segments(const Cutting& cutting, uint64_t count, uint64_t length) {
+Segments placeholder_segments(const Cutting& cutting, uint64_t count, uint64_t length) {
   const auto bounds = [&](uint64_t size) { return placeholder(cutting.bounds.type, size); };
-  if (cutting.form == SegmentForm::rows) return create<SegmentsHandle>(gpuprim_segments_rows, count, length / count);
-  if (cutting.form == SegmentForm::offsets)
-    return create<SegmentsHandle>(gpuprim_segments_offsets, bounds(count + 1).get());
-  return create<SegmentsHandle>(gpuprim_segments_ranges, bounds(count).get(), bounds(count).get());
+  if (cutting.form == SegmentForm::rows) return create<Segments>(gpuprim_segments_rows, count, length / count);
+  if (cutting.form == SegmentForm::offsets) return create<Segments>(gpuprim_segments_offsets, bounds(count + 1).get());
+  return create<Segments>(gpuprim_segments_ranges, bounds(count).get(), bounds(count).get());
 }
 
 // The slack is for what tiles need, and is a sixteenth of a byte a segment.
@@ -163,7 +162,7 @@ void check_extra_scratch(Trial& trial, const Cutting& cutting, Function function
   constexpr uint64_t length = uint64_t{1} << 26U;
   constexpr uint64_t many = length / 2;
   const auto needed = [&](uint64_t count) {
-    const SegmentsHandle segments = placeholder_segments(cutting, count, length);
+    const Segments segments = placeholder_segments(cutting, count, length);
     const Array in = placeholder(type, length);
     const Array out = placeholder(type, one_each ? count : length);
     return trial.dry_run(
@@ -278,7 +277,7 @@ TEST_CASE("float sums of segments have the same bits on every run and at every a
                         one_each ? cut.capacity() : cut.length(), with_segments(function, cut.get()));
     });
     run_shifts(name + " of rows of 1,001", [&](Trial& trial, const Shifts& shifts) {
-      const auto rows = create<SegmentsHandle>(gpuprim_segments_rows, 12, 1001);
+      const auto rows = create<Segments>(gpuprim_segments_rows, 12, 1001);
       const UnaryCall call = with_segments(function, rows.get());
       const Items input = rough_floats(12'012, trial.random.fraction());
       const uint64_t length = one_each ? 12 : input.size();

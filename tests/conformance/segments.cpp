@@ -231,20 +231,20 @@ void Cut::build() {
     return bounds_.emplace_back(trial_, name, view, items).get();
   };
   if (cutting_.form == SegmentForm::rows) {
-    segments_ = create<SegmentsHandle>(gpuprim_segments_rows, lengths.size(), lengths.empty() ? 5 : lengths[0]);
+    segments_ = create<Segments>(gpuprim_segments_rows, lengths.size(), lengths.empty() ? 5 : lengths[0]);
   } else if (cutting_.form == SegmentForm::offsets) {
     begins.set_bits(spans_.size(), 0, spans_.empty() ? length_ / 2 : spans_.back().end);
     if (spoilt) spoil(begins, begins, 1);
-    segments_ = create<SegmentsHandle>(gpuprim_segments_offsets, add("offsets", kind.view, begins));
+    segments_ = create<Segments>(gpuprim_segments_offsets, add("offsets", kind.view, begins));
   } else if (cutting_.form == SegmentForm::ranges) {
     if (spoilt) spoil(begins, ends, 0);
     const gpuprim_array* first = add("begins", without_prefix(kind.view), begins);
-    segments_ = create<SegmentsHandle>(gpuprim_segments_ranges, first, add("ends", kind.view, ends));
+    segments_ = create<Segments>(gpuprim_segments_ranges, first, add("ends", kind.view, ends));
   } else {
     gpuprim_runs_options options{sizeof options};
     const Equality equality(kind, options);
     const gpuprim_array* keys = add("keys", kind.view, keys_in_runs(trial_.random, kind, lengths));
-    segments_ = create<SegmentsHandle>(gpuprim_segments_runs, keys, &options);
+    segments_ = create<Segments>(gpuprim_segments_runs, keys, &options);
   }
   note_ = cutting_.name() + ", " + trial_.note();
 }

@@ -12,7 +12,6 @@
 namespace gpuprim::test {
 
 using Lengths = std::vector<uint64_t>;
-using SegmentsHandle = std::unique_ptr<gpuprim_segments, Releaser<gpuprim_segments_release>>;
 
 struct Span {
   uint64_t begin;
@@ -102,7 +101,7 @@ class Cut {
   Spans spans_;
   uint64_t length_ = 0;
   std::deque<Operand> bounds_;
-  SegmentsHandle segments_;
+  Segments segments_;
   std::string note_;
 };
 

@@ -304,7 +304,7 @@ TEST_CASE("top-k and nth take more than 2^32 items") {
 
       const Array begins = trial.upload(places({length - 20, length - read}));
       const Array ends = trial.upload(places({length, length}));
-      const auto ranges = create<SegmentsHandle>(gpuprim_segments_ranges, begins.get(), ends.get());
+      const auto ranges = create<Segments>(gpuprim_segments_ranges, begins.get(), ends.get());
       const gpuprim_top_k_options by_range{.size = sizeof by_range, .segments = ranges.get()};
       const Operand indices(trial, "indices", View::slice, GPUPRIM_U64, 6);
       require_ok(gpuprim_top_k(trial.stream(), pairs.get(), 3, nullptr, indices.get(), &by_range));
@@ -326,7 +326,7 @@ TEST_CASE("top-k of ranges that overlap many times is right, or on a software GP
     const uint64_t rising = length - 8576;
     const Array in = generate(length, "u32(i < p0 ? i : 0)", {{param(GPUPRIM_I64, rising)}});
     const Array ends = generate(count, "p0", {{param(GPUPRIM_I64, length)}});
-    const auto ranges = create<SegmentsHandle>(gpuprim_segments_ranges, generate(count, "0").get(), ends.get());
+    const auto ranges = create<Segments>(gpuprim_segments_ranges, generate(count, "0").get(), ends.get());
     const gpuprim_top_k_options options{.size = sizeof options, .segments = ranges.get()};
     const Operand indices(trial, "indices", View::allocated, GPUPRIM_U64, count * k);
     require_ok(gpuprim_top_k(trial.stream(), in.get(), k, nullptr, indices.get(), &options));
@@ -347,7 +347,7 @@ TEST_CASE("top-k and nth refuse outputs that do not fit") {
     const Operand values(trial, "values", View::allocated, GPUPRIM_F32, 3);
     const Operand shorts(trial, "shorts", View::allocated, GPUPRIM_I16, 3);
     const Array one = slice(values.get(), 0, 1);
-    const auto rows = create<SegmentsHandle>(gpuprim_segments_rows, 3, 4);
+    const auto rows = create<Segments>(gpuprim_segments_rows, 3, 4);
     const gpuprim_top_k_options by_row{.size = sizeof by_row, .segments = rows.get()};
     const gpuprim_nth_options float_rank{.size = sizeof float_rank, .rank = one.get()};
     const auto refused = [&](gpuprim_status status, const std::string& word) {

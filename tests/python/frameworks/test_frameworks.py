@@ -9,7 +9,7 @@ import pytest
 import calls
 import gpuprim as gp
 from common import same
-from pages import blocks
+from manual import blocks
 
 os.environ.setdefault("XLA_PYTHON_CLIENT_PREALLOCATE", "false")
 

@@ -4,7 +4,7 @@ import pytest
 
 import gpuprim
 from common import ROOT
-from pages import blocks
+from manual import blocks
 
 
 @pytest.mark.parametrize("code", list(blocks(with_frameworks=False)))
