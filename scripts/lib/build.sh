@@ -18,7 +18,7 @@ library_packages=(g++ cmake ninja-build libtbb-dev libhwy-dev libxxhash-dev libv
   spirv-tools)
 hip_packages=(libamdhip64-dev)
 test_packages=(doctest-dev libboost-context-dev nlohmann-json3-dev mesa-vulkan-drivers vulkan-validationlayers
-  pkg-config dpkg-dev file python3)
+  pkg-config dpkg-dev file python3 abigail-tools libopenmpi-dev openmpi-bin)
 
 # configure CMAKE_OPTION...
 configure() {
