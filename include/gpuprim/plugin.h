@@ -224,6 +224,9 @@ typedef struct gpuprim_plugin_segments {
   uint64_t row_length;     /* if not 0, offset(s) is the lesser of s * row_length and the number of items */
 } gpuprim_plugin_segments;
 
+/* Where an operation's kernels came from, the cheapest first. */
+enum { GPUPRIM_KERNELS_IN_MEMORY = 1, GPUPRIM_KERNELS_ON_DISK = 2, GPUPRIM_KERNELS_COMPILED = 3 };
+
 /* What all operations share. */
 typedef struct gpuprim_call {
   uint64_t size;
@@ -234,7 +237,7 @@ typedef struct gpuprim_call {
   const gpuprim_column* columns;
   const uint64_t* params;
   uint32_t param_count;
-  uint32_t reserved;
+  uint32_t kernels;       /* for the log: the preparation may set it to the dearest GPUPRIM_KERNELS_... that applies */
   uint64_t length;        /* items in the input, or a bound on them; may be 0 */
   gpuprim_function count; /* optional, of no index: an i64 in [0, length], the items that there are when work runs */
   uint64_t scratch_bytes; /* set by the preparation; never more if a length, here or in the description, is less */
@@ -554,6 +557,11 @@ typedef struct gpuprim_plugin {
    * Gives an ordinal that no other device has had, for which only `device_info` and preparations are ever called.
    * GPUPRIM_ERROR_NO_DEVICE means that the target is not of this backend, and the next plugin is asked. */
   gpuprim_status (*offline_device)(const char* target, const char* folder, uint32_t* device);
+
+  /* Optional, both or neither: for profilers. What this thread asks of the plugin between the two belongs to one call
+   * of the public function `name`, a string that lives as long as the process. A thread's ranges do not nest. */
+  void (*range_begin)(const char* name);
+  void (*range_end)(void);
 } gpuprim_plugin;
 
 /* Each entry does the work of the function of its name in vulkan.h, after `start`, even if that found no device. */
