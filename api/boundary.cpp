@@ -29,8 +29,8 @@ void check_size(std::string_view name, uint64_t size, uint64_t smallest) {
   refuse("`", name, "` has a size of ", size, "; set its `size` field to the sizeof the struct");
 }
 
-void refuse_unknown_option(uint64_t known_size) {
-  refuse("`options` sets an unknown option, past the ", known_size, " bytes that gpuprim ", gpuprim_version(),
+void refuse_unknown_option(std::string_view name, uint64_t known_size) {
+  refuse("`", name, "` sets an unknown option, past the ", known_size, " bytes that gpuprim ", gpuprim_version(),
          " knows; leave it zero or update the library");
 }
 

@@ -10,6 +10,7 @@
 #include <string_view>
 
 #include "support/error.hpp"
+#include "support/first_size.hpp"
 #include "support/sized.hpp"
 
 namespace gpuprim {
@@ -48,16 +49,21 @@ Pointee& required(std::string_view name, Pointee* pointer) {
 bool read_flag(std::string_view name, uint64_t value);
 
 void check_size(std::string_view name, uint64_t size, uint64_t smallest);
-[[noreturn]] void refuse_unknown_option(uint64_t known_size);
+[[noreturn]] void refuse_unknown_option(std::string_view name, uint64_t known_size);
 
-// `first_size` is the size of the struct in the release that introduced it.
-template <class Options>
-Options read_options(const Options* options, uint64_t first_size = sizeof(Options)) {
-  if (options == nullptr) return {};
-  check_size("options", declared_size(options), first_size);
-  const auto copy = read_sized<Options>(options);
-  if (!copy) refuse_unknown_option(sizeof(Options));
+// A copy of a caller's struct from any version of the headers, in which the fields that it lacks are zero.
+template <class Sized>
+Sized read_struct(std::string_view name, const Sized* sized) {
+  check_size(name, declared_size(&required(name, sized)), first_size<Sized>());
+  auto copy = read_sized<Sized>(sized);
+  if (!copy) refuse_unknown_option(name, sizeof(Sized));
+  copy->size = sizeof(Sized);
   return *copy;
+}
+
+template <class Options>
+Options read_options(const Options* options) {
+  return options != nullptr ? read_struct("options", options) : Options{};
 }
 
 template <class Info>

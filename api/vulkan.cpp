@@ -1,6 +1,9 @@
 // The entry points of vulkan.h. They check their arguments; the plugin does the rest.
 #include <gpuprim/vulkan.h>
 
+#include <algorithm>
+#include <cstring>
+
 #include "api/array.hpp"
 #include "api/device.hpp"
 #include "loader/handshake.hpp"
@@ -17,25 +20,23 @@ gpuprim_device& require_adopted(gpuprim_device* device) {
 
 struct Backend {
   const gpuprim_plugin& table;
-  const gpuprim_vulkan_plugin& interop;
+  gpuprim_vulkan_plugin interop;  // the entries that an older plugin lacks are null
 };
 
 Backend find_backend() {
   const gpuprim_plugin& table = find_plugin("vulkan");
-  if (table.interop == nullptr || declared_size(table.interop) < sizeof(gpuprim_vulkan_plugin)) {
+  if (table.interop == nullptr || declared_size(table.interop) < first_size<gpuprim_vulkan_plugin>()) {
     fail(GPUPRIM_ERROR_UNSUPPORTED, "the vulkan plugin cannot use an application's objects; install gpuprim's own");
   }
-  return {table, *static_cast<const gpuprim_vulkan_plugin*>(table.interop)};
+  Backend backend{table, {}};
+  std::memcpy(&backend.interop, table.interop, std::min(declared_size(table.interop), sizeof backend.interop));
+  return backend;
 }
 
 gpuprim_vulkan_objects read_objects(const gpuprim_vulkan_objects* objects) {
-  check_size("objects", declared_size(&required("objects", objects)), sizeof *objects);
-  const auto copy = read_sized<gpuprim_vulkan_objects>(objects);
-  if (!copy) refuse("`objects` sets a field that this version does not know; update gpuprim");
-  if (copy->instance == nullptr) refuse_null("objects->instance");
-  if (copy->physical_device == nullptr) refuse_null("objects->physical_device");
-  gpuprim_vulkan_objects known = *copy;
-  known.size = sizeof known;
+  const gpuprim_vulkan_objects known = read_struct("objects", objects);
+  if (known.instance == nullptr) refuse_null("objects->instance");
+  if (known.physical_device == nullptr) refuse_null("objects->physical_device");
   return known;
 }
 
