@@ -156,6 +156,7 @@ void Call::run() {
   host_transfers.allocate();
 
   submission.enqueue([&] {
+    has_begun_ = true;
     staging_.upload(host_transfers);
     for (Operation& operation : operations_) {
       operation.enqueue(submission, advance(scratch, static_cast<int64_t>(temporary_bytes_)));

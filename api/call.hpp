@@ -19,6 +19,10 @@ class Call {
   Call(const char* primitive, gpuprim_stream* stream, std::initializer_list<Operand> operands,
        const Arguments& arguments = {}, Effort effort = Effort::one_pass, Operands more = {});
 
+  [[nodiscard]] gpuprim_stream& stream() const { return stream_; }
+  [[nodiscard]] Operands operands() const { return operands_; }
+  // Until then a failure has written nothing.
+  [[nodiscard]] bool has_begun() const { return has_begun_; }
   // Whether an output is exactly its input.
   [[nodiscard]] bool in_place() const { return in_place_; }
 
@@ -36,6 +40,7 @@ class Call {
   // Copies bytes that do not overlap, after the operations.
   void add_transfer(Range from, Range to);
 
+  void wait_for_other_devices() const;
   // On a dry stream it only notes the scratch that is needed.
   void run();
 
@@ -53,7 +58,6 @@ class Call {
   void add_operation(uint32_t code, const Extent& extent, const Fill& fill);
   void add_with_plain_inputs(uint32_t code, const Extent& extent, const Fill& fill);
   void check_against_stream(const Submission& submission) const;
-  void wait_for_other_devices() const;
   void claim_transfer(Submission& submission, HostTransfers& host_transfers, const Transfer& transfer) const;
   void enqueue_transfer(const Submission& submission, HostTransfers& host_transfers, const Transfer& transfer) const;
   void log(uint64_t scratch_bytes) const;
@@ -65,6 +69,7 @@ class Call {
   const char* primitive_;
   std::pmr::vector<Operand> operands_;
   bool in_place_;
+  bool has_begun_ = false;
   gpuprim_stream& stream_;
   Staging staging_;
   std::pmr::list<Operation> operations_{&arena_};

@@ -215,6 +215,14 @@ gpuprim_status gpuprim_device_get_info(gpuprim_device* device, gpuprim_device_in
   return at_boundary([&] { write_info(info, (device != nullptr ? *device : default_device()).info()); });
 }
 
+gpuprim_status gpuprim_device_get_pool_info(gpuprim_device* device, gpuprim_pool_info* info) {
+  return at_boundary([&] { write_info(info, named_device(device).pool().info()); });
+}
+
+gpuprim_status gpuprim_device_set_pool_limit(gpuprim_device* device, uint64_t bytes) {
+  return at_boundary([&] { named_device(device).pool().set_limit(bytes); });
+}
+
 gpuprim_status gpuprim_device_trim(gpuprim_device* device) {
   return at_boundary([&] { named_device(device).pool().trim(); });
 }

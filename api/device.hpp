@@ -35,6 +35,8 @@ struct gpuprim_device {
 
   gpuprim::Pool& pool() { return pool_; }
   gpuprim_stream& default_stream();
+  // Calls that work in chunks take turns, since each sizes its chunks as if it were alone.
+  std::mutex& chunk_mutex() { return chunk_mutex_; }
 
   // Calls an entry of the plugin's table for this device.
   template <class Entry, class... Arguments>
@@ -55,6 +57,7 @@ struct gpuprim_device {
   gpuprim_plugin table_;
   std::atomic<bool> released_{false};
   gpuprim::Pool pool_{*this};
+  std::mutex chunk_mutex_;
   std::mutex default_stream_mutex_;
   std::atomic<gpuprim_stream*> default_stream_{nullptr};
 };

@@ -85,14 +85,14 @@ Lease Pool::take_for_array(uint32_t kind, uint64_t bytes) {
 }
 
 Lease Pool::take_for_call(uint64_t bytes, StreamId stream) {
-  return {*this, take(GPUPRIM_MEMORY_DEVICE, std::max(bytes, smallest_call_block), stream), true};
+  if (!is_tight(smallest_call_block)) bytes = std::max(bytes, smallest_call_block);
+  return {*this, take(GPUPRIM_MEMORY_DEVICE, bytes, stream), true};
 }
 
 Lease Pool::try_take_pinned(uint64_t bytes) {
   if (const auto cached = take_cached(GPUPRIM_MEMORY_PINNED, bytes, no_stream)) return {*this, *cached, true};
   Blocks fresh{{.bytes = bytes, .kind = GPUPRIM_MEMORY_PINNED}};
-  Block& block = fresh.front();
-  const gpuprim_status status = device_.try_call(&gpuprim_plugin::allocate, block.kind, bytes, &block.memory);
+  const gpuprim_status status = try_allocate(fresh.front());
   if (status != GPUPRIM_OK) {
     loader::take_plugin_error(status);
     return {};
@@ -101,19 +101,31 @@ Lease Pool::try_take_pinned(uint64_t bytes) {
   return {*this, lend(fresh, fresh.begin()), true};
 }
 
+bool Pool::is_tight(uint64_t bytes) const {
+  const uint64_t limit = limit_;
+  return limit != 0 && bytes > limit / 16;
+}
+
+bool Pool::is_over_limit() const {
+  const uint64_t limit = limit_;
+  return limit != 0 && held_bytes_ > limit;
+}
+
 Pool::Blocks::iterator Pool::take(uint32_t kind, uint64_t bytes, StreamId stream) {
   if (const auto cached = take_cached(kind, bytes, stream)) return *cached;
   Blocks fresh(1);
-  fresh.front() = allocate(kind, size_class(bytes), round_up(bytes, GPUPRIM_SCRATCH_ALIGNMENT));
+  const uint64_t needed = round_up(bytes, GPUPRIM_SCRATCH_ALIGNMENT);
+  fresh.front() = allocate(kind, is_tight(bytes) ? needed : size_class(bytes), needed);
   const std::lock_guard lock(mutex_);
   return lend(fresh, fresh.begin());
 }
 
 std::optional<Pool::Blocks::iterator> Pool::take_cached(uint32_t kind, uint64_t bytes, StreamId stream) {
-  const uint64_t wanted = size_class(bytes);
+  if (kind == GPUPRIM_MEMORY_DEVICE && is_over_limit()) return std::nullopt;
+  const uint64_t largest = is_tight(bytes) ? round_up(bytes, GPUPRIM_SCRATCH_ALIGNMENT) : 2 * size_class(bytes);
   std::unique_lock lock(mutex_);
   for (auto block = cached_.begin(); block != cached_.end(); ++block) {
-    if (block->kind != kind || block->bytes < bytes || block->bytes / 2 > wanted) continue;
+    if (block->kind != kind || block->bytes < bytes || block->bytes > largest) continue;
     if (!is_free_for(*block, stream)) continue;
     cached_bytes_ -= block->bytes;
     return lend(cached_, block);
@@ -149,7 +161,7 @@ Block Pool::allocate(uint32_t kind, uint64_t wanted, uint64_t needed) {
   Block block{.kind = kind};
   const auto succeeds = [&](uint64_t bytes) {
     block.bytes = bytes;
-    const gpuprim_status status = device_.try_call(&gpuprim_plugin::allocate, kind, bytes, &block.memory);
+    const gpuprim_status status = try_allocate(block);
     // Rounding up must not be what takes a block over a device's limit.
     const bool may_retry = status == GPUPRIM_ERROR_MEMORY || (status == GPUPRIM_ERROR_UNSUPPORTED && bytes > needed);
     if (!may_retry) device_.check(status);
@@ -157,17 +169,40 @@ Block Pool::allocate(uint32_t kind, uint64_t wanted, uint64_t needed) {
   };
   if (succeeds(wanted)) return block;
   loader::take_plugin_error(GPUPRIM_ERROR_MEMORY);
-  drain();
+  while (evict(std::nullopt)) {
+  }
   if (succeeds(needed)) return block;
   fail(GPUPRIM_ERROR_MEMORY, device_.label(), " is out of ", kind == GPUPRIM_MEMORY_PINNED ? "pinned " : "",
        "memory: ", needed, " bytes were needed (", loader::take_plugin_error(GPUPRIM_ERROR_MEMORY),
        "); release arrays or work on fewer items");
 }
 
+gpuprim_status Pool::try_allocate(Block& block) {
+  const uint64_t counted = block.kind == GPUPRIM_MEMORY_DEVICE ? block.bytes : 0;
+  if (counted != 0) reserve(counted);
+  const gpuprim_status status = device_.try_call(&gpuprim_plugin::allocate, block.kind, block.bytes, &block.memory);
+  if (status != GPUPRIM_OK) held_bytes_ -= counted;
+  return status;
+}
+
+void Pool::reserve(uint64_t bytes) {
+  while (true) {
+    const uint64_t limit = limit_;
+    uint64_t held = held_bytes_;
+    if (limit == 0 || held + bytes <= limit) {
+      if (held_bytes_.compare_exchange_weak(held, held + bytes)) return;
+    } else if (bytes > limit || !evict(GPUPRIM_MEMORY_DEVICE)) {
+      fail(GPUPRIM_ERROR_MEMORY, "the pool of ", device_.label(), " is limited to ", limit, " bytes, of which ",
+           info().used_bytes, " are in use, and ", bytes,
+           " more were needed; release arrays, work on fewer items or raise the limit");
+    }
+  }
+}
+
 // Oldest first, and only what no work uses.
 void Pool::shrink(uint64_t most_bytes, size_t most_blocks) {
   Blocks unwanted;
-  {
+  try {
     const std::lock_guard lock(mutex_);
     auto end = cached_.end();
     while (end != cached_.begin() && (cached_bytes_ > most_bytes || cached_.size() > most_blocks)) {
@@ -179,25 +214,58 @@ void Pool::shrink(uint64_t most_bytes, size_t most_blocks) {
         end = block;
       }
     }
+  } catch (...) {
+    deallocate(unwanted);
+    throw;
   }
   deallocate(unwanted);
 }
 
 void Pool::trim() { shrink(0, 0); }
 
-void Pool::drain() {
-  Blocks unwanted;
+void Pool::set_limit(uint64_t bytes) {
+  limit_ = bytes;
+  while (is_over_limit() && evict(GPUPRIM_MEMORY_DEVICE)) {
+  }
+}
+
+gpuprim_pool_info Pool::info() {
+  const auto device_bytes = [](const Blocks& blocks) {
+    uint64_t bytes = 0;
+    for (const Block& block : blocks) bytes += block.kind == GPUPRIM_MEMORY_DEVICE ? block.bytes : 0;
+    return bytes;
+  };
+  const std::lock_guard lock(mutex_);
+  return {.limit_bytes = limit_, .used_bytes = device_bytes(lent_), .idle_bytes = device_bytes(cached_)};
+}
+
+bool Pool::evict(std::optional<uint32_t> kind) {
+  Blocks oldest;
   {
     const std::lock_guard lock(mutex_);
-    unwanted.swap(cached_);
-    cached_bytes_ = 0;
+    const auto block =
+        std::find_if(cached_.rbegin(), cached_.rend(), [&](const Block& idle) { return !kind || idle.kind == *kind; });
+    if (block == cached_.rend()) return false;
+    cached_bytes_ -= block->bytes;
+    oldest.splice(oldest.end(), cached_, std::prev(block.base()));
   }
-  for (const Block& block : unwanted) wait_for_uses(block);
-  deallocate(unwanted);
+  try {
+    wait_for_uses(oldest.front());
+  } catch (...) {
+    const std::lock_guard lock(mutex_);
+    cached_bytes_ += oldest.front().bytes;
+    cached_.splice(cached_.end(), oldest);
+    throw;
+  }
+  deallocate(oldest);
+  return true;
 }
 
 void Pool::deallocate(const Blocks& blocks) noexcept {
-  for (const Block& block : blocks) device_.try_call(&gpuprim_plugin::deallocate, block.kind, &block.memory);
+  for (const Block& block : blocks) {
+    device_.try_call(&gpuprim_plugin::deallocate, block.kind, &block.memory);
+    if (block.kind == GPUPRIM_MEMORY_DEVICE) held_bytes_ -= block.bytes;
+  }
 }
 
 void Pool::note_use(std::span<Block* const> blocks, const std::shared_ptr<Mark>& mark) {

@@ -3,6 +3,7 @@
 
 #include <gpuprim/plugin.h>
 
+#include <atomic>
 #include <cstdint>
 #include <list>
 #include <memory>
@@ -86,6 +87,11 @@ class Pool {
   // Frees the blocks that are neither on loan nor in use.
   void trim();
 
+  // The most device memory that it may hold; 0 for no limit.
+  [[nodiscard]] uint64_t limit() const { return limit_; }
+  void set_limit(uint64_t bytes);
+  gpuprim_pool_info info();
+
   // Held across a fork, so that the child does not inherit it locked.
   std::mutex& mutex() { return mutex_; }
 
@@ -94,14 +100,20 @@ class Pool {
   friend class Mark;
   using Blocks = std::list<Block>;
 
+  // Whether a block is so large a part of the limit that it must have nothing to spare.
+  [[nodiscard]] bool is_tight(uint64_t bytes) const;
+  [[nodiscard]] bool is_over_limit() const;
   Blocks::iterator take(uint32_t kind, uint64_t bytes, StreamId stream);
   // If no cached block suits, it makes room for a new one.
   std::optional<Blocks::iterator> take_cached(uint32_t kind, uint64_t bytes, StreamId stream);
   Blocks::iterator lend(Blocks& from, Blocks::iterator block);
   void give_back(Blocks::iterator block, bool keep) noexcept;
   Block allocate(uint32_t kind, uint64_t wanted, uint64_t needed);
+  gpuprim_status try_allocate(Block& block);
+  void reserve(uint64_t bytes);
   void shrink(uint64_t most_bytes, size_t most_blocks);
-  void drain();
+  // Waits for the oldest cached block, of one kind or of any, and frees it. False if there is none.
+  bool evict(std::optional<uint32_t> kind);
   void deallocate(const Blocks& blocks) noexcept;
 
   void* take_event();
@@ -114,6 +126,8 @@ class Pool {
   uint64_t lent_bytes_ = 0;
   uint64_t peak_bytes_ = 0;
   uint64_t cached_bytes_ = 0;
+  std::atomic<uint64_t> limit_{0};
+  std::atomic<uint64_t> held_bytes_{0};  // device memory, from just before it is allocated until it is freed
 
   std::mutex event_mutex_;
   std::vector<void*> spare_events_;

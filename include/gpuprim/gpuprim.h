@@ -171,7 +171,23 @@ GPUPRIM_API gpuprim_status gpuprim_device_offline(const char* target, const gpup
  * A null device, here and below, is the default device. */
 GPUPRIM_API gpuprim_status gpuprim_device_get_info(gpuprim_device* device, gpuprim_device_info* info);
 
-/* Gives the pool's idle memory back to the system. */
+/* A device's pool holds the arrays that gpuprim allocates there, scratch, and the copies of host arrays. What is
+ * released stays in it, idle, until memory runs out. Pinned memory is neither counted nor limited. */
+typedef struct gpuprim_pool_info {
+  uint64_t size;
+  uint64_t limit_bytes; /* 0 if there is none */
+  uint64_t used_bytes;  /* by arrays, recordings and calls that have not returned */
+  uint64_t idle_bytes;  /* kept for reuse; queued work may still use some of it */
+} gpuprim_pool_info;
+
+GPUPRIM_API gpuprim_status gpuprim_device_get_pool_info(gpuprim_device* device, gpuprim_pool_info* info);
+
+/* Keeps the pool's used and idle memory within `bytes` from now on; 0 lifts the limit. What would go beyond it fails
+ * with GPUPRIM_ERROR_MEMORY, or is worked in chunks. Memory that is in use stays; the call may wait to free the rest.
+ */
+GPUPRIM_API gpuprim_status gpuprim_device_set_pool_limit(gpuprim_device* device, uint64_t bytes);
+
+/* Gives the pool's idle memory, pinned memory too, back to the system, but for what queued work still uses. */
 GPUPRIM_API gpuprim_status gpuprim_device_trim(gpuprim_device* device);
 
 /* What became of a file that was looked at as a plugin, or of a registered plugin. */
@@ -344,7 +360,10 @@ GPUPRIM_API void gpuprim_segments_release(const gpuprim_segments* segments);
  *
  * A call on device or pinned arrays only enqueues, and can be captured in a graph; it may wait to load a kernel or to
  * reclaim memory. A call with any other host array returns when that array has been read or written. Calls on a CPU,
- * and copies and swaps between devices, are done when they return. */
+ * and copies and swaps between devices, are done when they return.
+ *
+ * Transform, reduce, scan, select, histogram, top-k and sort work large host or pinned arrays in chunks, so these need
+ * not fit the device. Such a call waits, and takes all its memory from the pool. docs/chunks.md has the limits. */
 typedef struct gpuprim_stream gpuprim_stream;
 
 GPUPRIM_API gpuprim_status gpuprim_stream_create(gpuprim_device* device, gpuprim_stream** stream);
