@@ -9,6 +9,9 @@ target_compile_options(gpuprim-cpp-tests PRIVATE -O0 -Wpedantic -Wconversion)
 add_dependencies(gpuprim-cpp-tests gpuprim_cpu)
 add_test(NAME cpp COMMAND gpuprim-cpp-tests)
 
+add_test(NAME cpp.namespace COMMAND ${CMAKE_COMMAND} -DNM=${CMAKE_NM} -DPROGRAM=$<TARGET_FILE:gpuprim-cpp-tests>
+         -DNAMESPACE=v${PROJECT_VERSION_MAJOR}_${PROJECT_VERSION_MINOR} -P ${CMAKE_CURRENT_SOURCE_DIR}/namespace.cmake)
+
 find_program(GPUPRIM_CLANGXX NAMES clang++ clang++-19)
 find_program(GPUPRIM_NVCC nvcc)
 

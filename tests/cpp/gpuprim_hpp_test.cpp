@@ -156,7 +156,22 @@ TEST_CASE("devices and plugins are listed") {
   const auto tried = gp::candidates();
   CHECK(std::any_of(tried.begin(), tried.end(), [](const auto& one) { return one.fate == GPUPRIM_CANDIDATE_LOADED; }));
   CHECK(std::stoi(gp::version()) == GPUPRIM_VERSION_MAJOR);
+}
+
+TEST_CASE("the pool is measured, limited and trimmed") {
+  const gp::device_ref device = gp::default_device();
+  constexpr std::uint64_t bytes = 1 << 22;
+  const std::uint64_t used = device.pool_info().used_bytes;
+  const auto held = gp::allocate<std::uint32_t>(bytes / 4);
+  CHECK(device.pool_info().used_bytes >= used + bytes);
+  device.set_pool_limit(bytes);
+  CHECK(device.pool_info().limit_bytes == bytes);
+  CHECK(status_of([] { (void)gp::allocate<std::uint8_t>(bytes); }) == GPUPRIM_ERROR_MEMORY);
+  device.set_pool_limit(0);
+  gp::shuffle(gp::generate<std::uint32_t>(held.size(), "i"), held);
+  CHECK(device.pool_info().idle_bytes > 0);
   device.trim();
+  CHECK(device.pool_info().idle_bytes == 0);
 }
 
 TEST_CASE("copies of a handle share it, and a move empties it") {

@@ -34,6 +34,7 @@ from ._errors import (
 from ._folds import argmax, argmin, reduce, scan
 from ._histogram import bincount, histogram
 from ._library import lib as _lib
+from ._pool import PoolInfo, pool_info, set_pool_limit
 from ._runs import expand, reduce_by_key, run_length_encode, unique_consecutive
 from ._segments import Ranges, Rows, Runs
 from ._selection import find, partition, select
@@ -62,6 +63,7 @@ __all__ = [
     "InternalError",
     "NoDeviceError",
     "OutOfMemoryError",
+    "PoolInfo",
     "Ranges",
     "Rows",
     "Runs",
@@ -82,6 +84,7 @@ __all__ = [
     "merge",
     "nth",
     "partition",
+    "pool_info",
     "reduce",
     "reduce_by_key",
     "run_length_encode",
@@ -91,6 +94,7 @@ __all__ = [
     "select",
     "set_difference",
     "set_intersection",
+    "set_pool_limit",
     "set_symmetric_difference",
     "set_union",
     "shuffle",

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from . import _streams
-from ._devices import Device, DeviceLike, named
+from ._devices import Device, DeviceLike, resolved
 from ._frameworks import NUMPY, Buffer, Shape, framework_of
 from ._library import Function, lib, make, raise_on
 from ._operands import Array, Operand
@@ -67,7 +67,7 @@ class Call:
     __slots__ = ("_device", "_home", "_native", "_others", "_stream", "_waits", "arrays", "operands", "segments")
 
     def __init__(self, device: DeviceLike, stream: Any) -> None:
-        self._device = device if device is None or isinstance(device, Device) else named(str(device))
+        self._device = resolved(device)
         self._native = None if stream is None else _streams.native_of(stream)
         self._stream: Stream | None = None
         self._others: dict[Stream, Device] = {}

@@ -67,6 +67,11 @@ def named(name: str) -> Device:
     return _described(make(lib.gpuprim_device_find, text("device", name)))
 
 
+def resolved(device: DeviceLike) -> Device | None:
+    """The device that a `device` argument names, if it names one."""
+    return device if device is None or isinstance(device, Device) else named(str(device))
+
+
 def devices() -> list[Device]:
     """The devices, best first. With GPUPRIM_BACKEND set, only those that it names."""
     count = c_uint32()

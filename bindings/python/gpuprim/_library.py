@@ -17,6 +17,8 @@ SIGNATURES = {
     "device_get": "up",
     "device_find": "sp",
     "device_get_info": "pp",
+    "device_get_pool_info": "pp",
+    "device_set_pool_limit": "pU",
     "device_trim": "p",
     "array_wrap_host": "pUUp",
     "array_wrap_host_const": "pUUp",

@@ -57,6 +57,7 @@ device_info = Sized(
     "device_info",
     _texts("name backend incomplete") + _u64("memory_bytes") + _u32("ordinal kind subgroup_width reserved"),
 )
+pool_info = Sized("pool_info", _u64("limit_bytes used_bytes idle_bytes"))
 array_info = Sized("array_info", _u64("type length") + _pointers("device data") + _u32("on_host writable"))
 map_options = Sized("map_options", _u64("type") + _ARGUMENTS)
 runs_options = Sized("runs_options", _EQUAL)

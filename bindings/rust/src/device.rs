@@ -56,6 +56,18 @@ pub struct DeviceInfo {
     pub subgroup_width: u32,
 }
 
+/// What a [`Device`]'s pool holds. Pinned memory is not counted.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct PoolInfo {
+    /// 0 if there is none.
+    pub limit_bytes: u64,
+    /// By arrays, recordings and calls that have not returned.
+    pub used_bytes: u64,
+    /// Kept for reuse.
+    pub idle_bytes: u64,
+}
+
 // SAFETY of the calls below: their pointers are devices, C strings and live results, and the strings that they give
 // last as long as the process.
 impl Device {
@@ -111,6 +123,18 @@ impl Device {
             },
             subgroup_width: info.subgroup_width,
         })
+    }
+
+    /// What the device's pool holds.
+    pub fn pool_info(self) -> Result<PoolInfo> {
+        let info =
+            result_of(sized!(gpuprim_pool_info), |out| unsafe { sys::gpuprim_device_get_pool_info(self.0, out) })?;
+        Ok(PoolInfo { limit_bytes: info.limit_bytes, used_bytes: info.used_bytes, idle_bytes: info.idle_bytes })
+    }
+
+    /// Keeps the pool within `bytes`; 0 lifts the limit. What would go beyond it fails, or is worked in chunks.
+    pub fn set_pool_limit(self, bytes: u64) -> Result<()> {
+        check(unsafe { sys::gpuprim_device_set_pool_limit(self.0, bytes) })
     }
 
     /// Gives the pool's idle memory back to the system.

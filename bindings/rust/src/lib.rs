@@ -36,7 +36,7 @@ pub mod sys;
 
 pub use array::Array;
 pub use call::Bindings;
-pub use device::{candidates, version, Candidate, Device, DeviceInfo, DeviceKind, Fate};
+pub use device::{candidates, version, Candidate, Device, DeviceInfo, DeviceKind, Fate, PoolInfo};
 pub use double_buffer::DoubleBuffer;
 pub use error::{Error, ErrorKind, Result};
 pub use item::{Bf16, Bool, Item, Opaque, Plain, Scalar, Stored, Type, F16};

@@ -124,6 +124,12 @@ structs! {
         subgroup_width: u32,
         reserved: u32,
     }
+    gpuprim_pool_info {
+        size: u64,
+        limit_bytes: u64,
+        used_bytes: u64,
+        idle_bytes: u64,
+    }
     gpuprim_offline_options {
         size: u64,
         folder: *const c_char,
@@ -366,6 +372,8 @@ functions! {
         target: *const c_char, options: *const gpuprim_offline_options, device: *mut *mut gpuprim_device,
     ) -> gpuprim_status;
     fn gpuprim_device_get_info(device: *mut gpuprim_device, info: *mut gpuprim_device_info) -> gpuprim_status;
+    fn gpuprim_device_get_pool_info(device: *mut gpuprim_device, info: *mut gpuprim_pool_info) -> gpuprim_status;
+    fn gpuprim_device_set_pool_limit(device: *mut gpuprim_device, bytes: u64) -> gpuprim_status;
     fn gpuprim_device_trim(device: *mut gpuprim_device) -> gpuprim_status;
     fn gpuprim_candidate_count(count: *mut u32) -> gpuprim_status;
     fn gpuprim_candidate_get_info(index: u32, info: *mut gpuprim_candidate_info) -> gpuprim_status;

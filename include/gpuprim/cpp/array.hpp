@@ -12,6 +12,7 @@
 #include "gpuprim/cpp/item.hpp"
 
 namespace gpuprim {
+inline namespace GPUPRIM_CPP_NAMESPACE {
 namespace detail {
 
 using array_handle = handle<gpuprim_array, gpuprim_array_retain, gpuprim_array_release>;
@@ -218,4 +219,5 @@ class double_buffer
   }
 };
 
+}  // namespace GPUPRIM_CPP_NAMESPACE
 }  // namespace gpuprim

@@ -8,6 +8,7 @@
 #include "gpuprim/cpp/handle.hpp"
 
 namespace gpuprim {
+inline namespace GPUPRIM_CPP_NAMESPACE {
 
 [[nodiscard]] inline const char* version() noexcept { return gpuprim_version(); }
 
@@ -20,6 +21,11 @@ class device_ref {
   [[nodiscard]] gpuprim_device_info info() const {
     return detail::info_of<gpuprim_device_info>(gpuprim_device_get_info, raw_);
   }
+  [[nodiscard]] gpuprim_pool_info pool_info() const {
+    return detail::info_of<gpuprim_pool_info>(gpuprim_device_get_pool_info, raw_);
+  }
+  // Keeps the pool within `bytes`; 0 lifts the limit.
+  void set_pool_limit(std::uint64_t bytes) const { throw_if_failed(gpuprim_device_set_pool_limit(raw_, bytes)); }
   // Gives the pool's idle memory back to the system.
   void trim() const { throw_if_failed(gpuprim_device_trim(raw_)); }
 
@@ -60,13 +66,17 @@ class device_ref {
   return device_ref(detail::result_of<gpuprim_device*>(gpuprim_device_offline, detail::text(target), &options));
 }
 
+// A type of this version's own, since a vector of the C struct would have one name for all the struct's sizes.
+struct candidate_info : gpuprim_candidate_info {};
+
 // The plugins that were tried, in order.
-[[nodiscard]] inline std::vector<gpuprim_candidate_info> candidates() {
-  std::vector<gpuprim_candidate_info> all(detail::result_of<std::uint32_t>(gpuprim_candidate_count));
+[[nodiscard]] inline std::vector<candidate_info> candidates() {
+  std::vector<candidate_info> all(detail::result_of<std::uint32_t>(gpuprim_candidate_count));
   for (std::uint32_t index = 0; index < all.size(); ++index) {
-    all[index] = detail::info_of<gpuprim_candidate_info>(gpuprim_candidate_get_info, index);
+    all[index] = detail::info_of<candidate_info>(gpuprim_candidate_get_info, index);
   }
   return all;
 }
 
+}  // namespace GPUPRIM_CPP_NAMESPACE
 }  // namespace gpuprim

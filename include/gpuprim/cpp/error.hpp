@@ -1,4 +1,5 @@
-// The exception of a failed call.
+// The exception of a failed call. It is outside the version's namespace, so that code from any version can catch it,
+// and therefore never changes.
 #pragma once
 
 #include <stdexcept>

@@ -5,8 +5,10 @@
 #include <utility>
 
 #include "gpuprim/cpp/error.hpp"
+#include "gpuprim/cpp/namespace.hpp"
 
 namespace gpuprim {
+inline namespace GPUPRIM_CPP_NAMESPACE {
 
 // Marks a constructor that takes over the caller's reference to a C handle.
 struct adopt_t {
@@ -68,4 +70,5 @@ inline const char* text(const std::string& string) {
 inline const char* text_or_default(const std::string& string) { return string.empty() ? nullptr : text(string); }
 
 }  // namespace detail
+}  // namespace GPUPRIM_CPP_NAMESPACE
 }  // namespace gpuprim

@@ -8,7 +8,7 @@
 #include <type_traits>
 #include <utility>
 
-#include "gpuprim/gpuprim.h"
+#include "gpuprim/cpp/namespace.hpp"
 
 namespace gpuprim {
 
@@ -16,6 +16,8 @@ namespace device {
 template <class K, class V>
 struct pair;
 }
+
+inline namespace GPUPRIM_CPP_NAMESPACE {
 
 // The bits of a half. To use another type of half: template <> struct item_traits<__half> : item_traits<f16> {};
 struct f16 {
@@ -172,4 +174,5 @@ class scalar {
   gpuprim_scalar raw_{};
 };
 
+}  // namespace GPUPRIM_CPP_NAMESPACE
 }  // namespace gpuprim

@@ -9,6 +9,7 @@
 #include "gpuprim/cpp/view.hpp"
 
 namespace gpuprim {
+inline namespace GPUPRIM_CPP_NAMESPACE {
 
 struct transform_options {
   std::string op{};
@@ -329,4 +330,5 @@ inline c_options<gpuprim_histogram_options> to_c(const histogram_options& option
 }
 
 }  // namespace detail
+}  // namespace GPUPRIM_CPP_NAMESPACE
 }  // namespace gpuprim

@@ -10,6 +10,7 @@
 #include "gpuprim/cpp/stream.hpp"
 
 namespace gpuprim {
+inline namespace GPUPRIM_CPP_NAMESPACE {
 
 // out[i] = in[i], for arrays of one type, which may live on different devices.
 inline void copy(const input& in, const output& out, const stream& on = {}) {
@@ -223,4 +224,5 @@ template <class T>
   }
 }
 
+}  // namespace GPUPRIM_CPP_NAMESPACE
 }  // namespace gpuprim

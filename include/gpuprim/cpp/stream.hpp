@@ -7,6 +7,7 @@
 #include "gpuprim/cpp/array.hpp"
 
 namespace gpuprim {
+inline namespace GPUPRIM_CPP_NAMESPACE {
 
 // A point in a stream's work.
 class event : public detail::handle<gpuprim_event, gpuprim_event_retain, gpuprim_event_release> {
@@ -69,4 +70,5 @@ class stream : public detail::handle<gpuprim_stream, gpuprim_stream_retain, gpup
   void reset() const { throw_if_failed(gpuprim_stream_reset(get())); }
 };
 
+}  // namespace GPUPRIM_CPP_NAMESPACE
 }  // namespace gpuprim

@@ -9,6 +9,7 @@
 #include "gpuprim/cpp/array.hpp"
 
 namespace gpuprim {
+inline namespace GPUPRIM_CPP_NAMESPACE {
 namespace detail {
 
 // C options, with the lists of params and tables that they point to.
@@ -117,4 +118,5 @@ class segments : public detail::handle<gpuprim_segments, gpuprim_segments_retain
   }
 };
 
+}  // namespace GPUPRIM_CPP_NAMESPACE
 }  // namespace gpuprim

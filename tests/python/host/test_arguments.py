@@ -179,7 +179,26 @@ def test_devices():
     cpu = next(device for device in gp.devices() if device.kind == "cpu")
     assert str(cpu) == "cpu:0" and cpu.incomplete is None
     same(gp.sort(X, device=cpu), np.sort(X))
+
+
+def test_the_pool_is_measured_limited_and_trimmed():
+    keys = np.arange(100_000)[::-1]
+    gp.argsort(keys)
+    assert gp.pool_info().idle_bytes > 0
     gp.trim()
+    assert gp.pool_info("cpu").idle_bytes == 0
+    gp.set_pool_limit(np.int32(4096), gp.devices()[0])
+    try:
+        assert gp.pool_info().limit_bytes == 4096
+        with pytest.raises(gp.OutOfMemoryError):
+            gp.argsort(keys)
+        with pytest.raises(ValueError, match="limit_bytes"):
+            gp.set_pool_limit(-1)
+        with pytest.raises(TypeError):
+            gp.set_pool_limit(1e9)
+    finally:
+        gp.set_pool_limit(0)
+    same(gp.argsort(keys), keys)
 
 
 def test_a_device_is_pickled_by_name():
