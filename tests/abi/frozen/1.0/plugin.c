@@ -27,6 +27,7 @@ typedef struct Shape {
 
 #define TYPE(name) gpuprim_##name##_operation
 #define AT(name, member) offsetof(TYPE(name), member)
+/* NOLINTNEXTLINE(bugprone-macro-parentheses): it is a member's name. */
 #define OUTLET(name, member) AT(name, member.sink), AT(name, member.first), AT(name, member.room)
 #define SHAPE(name, ...)                \
   {                                     \
