@@ -21,3 +21,11 @@ install(EXPORT gpuprim NAMESPACE gpuprim:: FILE gpuprimTargets.cmake DESTINATION
 install(FILES cmake/gpuprimConfig.cmake ${generated}/gpuprimConfigVersion.cmake DESTINATION ${package_folder}
         COMPONENT gpuprim_development)
 install(FILES ${generated}/gpuprim.pc DESTINATION ${CMAKE_INSTALL_LIBDIR}/pkgconfig COMPONENT gpuprim_development)
+
+# A component of its own, so that nothing else needs MPI.
+if(TARGET gpuprim_mpi)
+  configure_file(cmake/gpuprim-mpi.pc.in ${generated}/gpuprim-mpi.pc @ONLY)
+  install(EXPORT gpuprim_mpi NAMESPACE gpuprim:: FILE gpuprimMpiTargets.cmake DESTINATION ${package_folder}
+          COMPONENT gpuprim_mpi)
+  install(FILES ${generated}/gpuprim-mpi.pc DESTINATION ${CMAKE_INSTALL_LIBDIR}/pkgconfig COMPONENT gpuprim_mpi)
+endif()

@@ -9,7 +9,7 @@ set(CPACK_PACKAGE_DESCRIPTION "Sort, scan, reduce, select, top-k and their kin, 
 This package has the library, its plugins, its headers and the gpuprim command.")
 set(CPACK_RESOURCE_FILE_LICENSE ${PROJECT_SOURCE_DIR}/LICENSE)
 set(CPACK_STRIP_FILES ON)
-# The benchmark is in neither component.
+# The benchmark is in neither component. Nor is the MPI library, which is tied to the MPI that it was built with.
 set(CPACK_INSTALL_CMAKE_PROJECTS ${PROJECT_BINARY_DIR} gpuprim gpuprim_runtime /
                                  ${PROJECT_BINARY_DIR} gpuprim gpuprim_development /)
 
