@@ -1,22 +1,30 @@
 file(GLOB sources CONFIGURE_DEPENDS *.cpp)
 
 # These go through every item of every run.
-set_source_files_properties(data.cpp items.cpp reference.cpp PROPERTIES COMPILE_OPTIONS -O2)
+set_source_files_properties(data.cpp items.cpp operand.cpp reference.cpp PROPERTIES COMPILE_OPTIONS -O2)
 
 add_executable(gpuprim-conformance ${sources})
 target_link_libraries(gpuprim-conformance PRIVATE gpuprim gpuprim_test_main Threads::Threads)
 
-# A run with the given variables set. The trailing arguments are more test properties.
+# A run with the given variables set: of the random cases if the name has "random", else of the others. The
+# trailing arguments are more test properties.
 function(add_conformance_test name variables)
   list(APPEND variables GPUPRIM_PLUGIN_PATH=${GPUPRIM_TEST_PLUGIN_DIR} GPUPRIM_CACHE_DIR=${GPUPRIM_TEST_CACHE_DIR})
-  add_test(NAME conformance.${name} COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/run.sh $<TARGET_FILE:gpuprim-conformance>)
+  set(suites --test-suite-exclude=random)
+  if(name MATCHES random)
+    set(suites --test-suite=random)
+  endif()
+  add_test(NAME conformance.${name}
+           COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/run.sh $<TARGET_FILE:gpuprim-conformance> ${suites})
   set_tests_properties(conformance.${name} PROPERTIES ENVIRONMENT "${variables}" TIMEOUT 3600 ${ARGN})
 endfunction()
 
 add_conformance_test(gpu GPUPRIM_TEST_GPUS_ONLY=1 SKIP_RETURN_CODE 77)
+add_conformance_test(gpu.random GPUPRIM_TEST_GPUS_ONLY=1 SKIP_RETURN_CODE 77)
 
 if(TARGET gpuprim_cpu)
   add_conformance_test(cpu GPUPRIM_BACKEND=cpu)
+  add_conformance_test(cpu.random GPUPRIM_BACKEND=cpu)
 endif()
 
 if(TARGET gpuprim_fiber)
@@ -26,6 +34,8 @@ if(TARGET gpuprim_fiber)
   add_conformance_test(fiber1 "GPUPRIM_BACKEND=fiber:1;USUAL_SHARD=0/3" LABELS slow COST 9)
   add_conformance_test(fiber1.stable "GPUPRIM_BACKEND=fiber:1;GPUPRIM_TEST_CASE=sort of pairs with 257 keys" LABELS slow)
   add_conformance_test(fiber2 "GPUPRIM_BACKEND=fiber:2;USUAL_SHARD=0/16" LABELS slow)
+  add_conformance_test(fiber0.random "GPUPRIM_BACKEND=fiber:0;USUAL_SHARD=0/9" LABELS slow)
+  add_conformance_test(fiber1.random "GPUPRIM_BACKEND=fiber:1;USUAL_SHARD=1/9" LABELS slow)
   add_conformance_test(across-devices "GPUPRIM_BACKEND=fiber:0,fiber:1,cpu;GPUPRIM_TEST_CASE=across devices" LABELS slow)
 endif()
 
@@ -41,6 +51,7 @@ if(GPUPRIM_LAVAPIPE)
   add_lavapipe_test(width4 4 2 USUAL_SHARD=0/6 GPUPRIM_TEST_SMALL=1)
   add_lavapipe_test(width8 8 2 USUAL_SHARD=1/6 GPUPRIM_TEST_SMALL=1)
   add_lavapipe_test(width16 16 1 USUAL_SHARD=2/9 GPUPRIM_TEST_SMALL=1)
+  add_lavapipe_test(random 8 2 USUAL_SHARD=2/9)
   add_lavapipe_test(withheld-posts 8 2 USUAL_SHARD=0/2 GPUPRIM_TEST_WITHHOLD_POSTS=1 GPUPRIM_TEST_CASE=scan)
   # At 4 lanes a small array has many groups of tiles.
   set(withheld GPUPRIM_TEST_WITHHOLD_POSTS=1 GPUPRIM_TEST_SMALL=1)

@@ -1,6 +1,8 @@
 #include <doctest/doctest.h>
 
+#include "composed.hpp"
 #include "invariance.hpp"
+#include "random.hpp"
 #include "reference.hpp"
 #include "sample.hpp"
 
@@ -22,6 +24,20 @@ void check_subtraction(Trial& trial, const Layout& layout, const Items& input, b
   const Options options{.size = sizeof options, .right = right ? 1U : 0U};
   check_difference(trial, layout, input, options, reference::subtraction(input.type()), input.type());
 }
+
+const RandomCases random_differences("adjacent difference", {any_computable_type, true},
+                                     [](Trial& trial, Type type, const Layout& layout) {
+                                       const bool right = trial.choices().one_in(2);
+                                       const Items input = trial.keys(type, trial.any_length(type));
+                                       if (trial.choices().one_in(3))
+                                         return check_subtraction(trial, layout, input, right);
+                                       const Composed composed(trial, {{"a", type}, {"b", type}});
+                                       const Composed::Function op = composed.results(type);
+                                       auto options = composed.bindings().options<Options>();
+                                       options.op = op.text.c_str();
+                                       options.right = right ? 1 : 0;
+                                       check_difference(trial, layout, input, options, op.value, type);
+                                     });
 
 }  // namespace
 

@@ -2,6 +2,7 @@
 
 #include <cmath>
 
+#include "random.hpp"
 #include "reference.hpp"
 #include "sample.hpp"
 
@@ -35,15 +36,19 @@ void check_arg(Trial& trial, const Layout& layout, const Items& input, const Wan
   in.expect_unchanged();
 }
 
+void check_any_arg(Trial& trial, Type type, const Layout& layout) {
+  const Type index = trial.choices().pick<Type>({0, GPUPRIM_I32, GPUPRIM_U32, GPUPRIM_I64, GPUPRIM_U64});
+  const Builtin op = trial.choices().one_in(2) ? Builtin::min : Builtin::max;
+  const Wanted wanted{op, index == 0 || !trial.choices().one_in(4), index};
+  for (const uint64_t length : trial.sizes(type)) check_arg(trial, layout, trial.keys(type, length), wanted);
+}
+
+const RandomCases random_args("arg", {any_computable_type}, check_any_arg);
+
 }  // namespace
 
 TEST_CASE("argmin and argmax give the first winner") {
-  run_sample("arg", {computable_types(), 3}, [](Trial& trial, Type type, const Layout& layout) {
-    const Type index = trial.random.pick<Type>({0, GPUPRIM_I32, GPUPRIM_U32, GPUPRIM_I64, GPUPRIM_U64});
-    const Builtin op = trial.random.one_in(2) ? Builtin::min : Builtin::max;
-    const Wanted wanted{op, index == 0 || !trial.random.one_in(4), index};
-    for (const uint64_t length : trial.sizes(type)) check_arg(trial, layout, trial.keys(type, length), wanted);
-  });
+  run_sample("arg", {computable_types(), 3}, check_any_arg);
   run_edges("argmax of f32", [](Trial& trial, uint64_t length) {
     check_arg(trial, {}, trial.keys(GPUPRIM_F32, length), {Builtin::max, true, GPUPRIM_I64});
   });

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <vector>
 
+#include "random.hpp"
 #include "sample.hpp"
 
 namespace gpuprim::test {
@@ -14,13 +15,17 @@ void check_copy(Trial& trial, const Layout& layout, const Items& input) {
   arrays.expect(input.first(arrays.count()));
 }
 
+void check_copies(Trial& trial, Type type, const Layout& layout) {
+  for (const uint64_t length : trial.sizes(type)) check_copy(trial, layout, trial.input(type, length));
+}
+
+const RandomCases random_copies("copy", {any_movable_type}, check_copies);
+
 }  // namespace
 
 // Its kernels are the cheapest, so this is the test that takes every type and view into a default run.
 TEST_CASE("copy moves every type between every kind of array") {
-  run_sample("copy", {movable_types(), every_type_and_view}, [](Trial& trial, Type type, const Layout& layout) {
-    for (const uint64_t length : trial.sizes(type)) check_copy(trial, layout, trial.input(type, length));
-  });
+  run_sample("copy", {movable_types(), every_type_and_view}, check_copies);
 }
 
 TEST_CASE("copy moves a long prefix of wide items") {

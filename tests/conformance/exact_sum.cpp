@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "random.hpp"
 #include "sample.hpp"
 
 namespace gpuprim::test {
@@ -194,19 +195,23 @@ void check_rounding(Trial& trial, const Sum& sum) {
   for (int order = 0; order < 3; ++order) check_sum(trial, {}, numbers(sum.in, trial.random.shuffled(rough)), sum.out);
 }
 
+void check_noisy_sums(Trial& trial, Type type, const Layout& layout) {
+  for (const uint64_t length : trial.sizes(type)) {
+    trial.note(std::to_string(length) + " items");
+    const std::vector<double> values = cluster(trial.random, type, trial.random.one_in(2) ? length : length % 50);
+    const double init = trial.random.one_in(8) ? -HUGE_VAL : cluster(trial.random, type, 1)[0];
+    check_sum(trial, layout, among_noise(trial.random, type, values, length), type,
+              to_double(type, from_double(type, init)));
+  }
+}
+
+const RandomCases random_sums("reproducible sum", {any_float_type}, check_noisy_sums);
+
 }  // namespace
 
 TEST_CASE("a reproducible sum is exact, from every kind of array") {
   const Types floats{GPUPRIM_F16, GPUPRIM_BF16, GPUPRIM_F32, GPUPRIM_F64};
-  run_sample("reproducible sum", {floats, 1}, [](Trial& trial, Type type, const Layout& layout) {
-    for (const uint64_t length : trial.sizes(type)) {
-      trial.note(std::to_string(length) + " items");
-      const std::vector<double> values = cluster(trial.random, type, trial.random.one_in(2) ? length : length % 50);
-      const double init = trial.random.one_in(8) ? -HUGE_VAL : cluster(trial.random, type, 1)[0];
-      check_sum(trial, layout, among_noise(trial.random, type, values, length), type,
-                to_double(type, from_double(type, init)));
-    }
-  });
+  run_sample("reproducible sum", {floats, 1}, check_noisy_sums);
 }
 
 TEST_CASE("a reproducible sum is rounded once, to nearest even, in any order") {

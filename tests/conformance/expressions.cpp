@@ -12,9 +12,6 @@
 namespace gpuprim::test {
 namespace {
 
-// Holds every value of every integer type, so that references need not think about overflow.
-using Wide = __int128;
-
 enum class Tolerance { none, any_nan, few_ulps };
 
 // An expression over the item's fields a, b and c, with the bits that it must give.
@@ -26,12 +23,6 @@ struct Result {
 };
 
 using Results = std::vector<Result>;
-
-Wide value_of(Type type, uint64_t bits) { return is_signed(type) ? Wide{to_signed(type, bits)} : Wide{bits}; }
-uint64_t wrapped(Type type, Wide value) { return static_cast<uint64_t>(value) & low_bits(bit_width(type)); }
-uint64_t rounded(Type type, double value) {
-  return from_double(type, is_half(type) ? static_cast<float>(value) : value);
-}
 
 std::vector<uint64_t> edge_values(Type type) {
   if (type == GPUPRIM_BOOL) return {0, 1};
@@ -140,8 +131,8 @@ Types float_types() { return {GPUPRIM_F16, GPUPRIM_BF16, GPUPRIM_F32, GPUPRIM_F6
 // The output is 64 bits wide, so that a narrow result which failed to wrap shows.
 Result on_integers(Type type, const char* text, const std::function<Wide(Wide, Wide)>& reference) {
   return {text, GPUPRIM_U64, [=](const Item& item) {
-            const Wide exact = reference(value_of(type, item[0]), value_of(type, item[1]));
-            return static_cast<uint64_t>(value_of(type, wrapped(type, exact)));
+            const Wide exact = reference(integer_of(type, item[0]), integer_of(type, item[1]));
+            return static_cast<uint64_t>(integer_of(type, wrapped(type, exact)));
           }};
 }
 
@@ -191,27 +182,23 @@ Results integer_shifts(Type type) {
     const Wide shifted = Wide{wrapped(type, a)} << count(b);
     return shifted | shifted >> width;
   };
-  return {on_integers(type, "a << b", [=](Wide a, Wide b) { return a << count(b); }),
-          on_integers(type, "a >> b", [=](Wide a, Wide b) { return a >> count(b); }),
-          on_integers(type, "rotl(a, b)", rotated),
-          on_integers(type, "rotr(a, b)", [=](Wide a, Wide b) { return rotated(a, -b); }),
-          on_integers(type, "a & ~b", [](Wide a, Wide b) { return a & ~b; }),
-          on_integers(type, "a | b", std::bit_or()),
-          on_integers(type, "(a + b) >> 1", [=](Wide a, Wide b) { return value_of(type, wrapped(type, a + b)) >> 1; }),
-          on_integers(type, all_comparisons("a", "b").c_str(), compare_all<Wide>)};
+  return {
+      on_integers(type, "a << b", [=](Wide a, Wide b) { return a << count(b); }),
+      on_integers(type, "a >> b", [=](Wide a, Wide b) { return a >> count(b); }),
+      on_integers(type, "rotl(a, b)", rotated),
+      on_integers(type, "rotr(a, b)", [=](Wide a, Wide b) { return rotated(a, -b); }),
+      on_integers(type, "a & ~b", [](Wide a, Wide b) { return a & ~b; }),
+      on_integers(type, "a | b", std::bit_or()),
+      on_integers(type, "(a + b) >> 1", [=](Wide a, Wide b) { return integer_of(type, wrapped(type, a + b)) >> 1; }),
+      on_integers(type, all_comparisons("a", "b").c_str(), compare_all<Wide>)};
 }
 
 Results integer_counts(Type type) {
   const int width = static_cast<int>(bit_width(type));
-  const auto reversed = [=](Wide a, Wide) {
-    Wide result = 0;
-    for (int bit = 0; bit < width; ++bit) result = result << 1 | (a >> bit & 1);
-    return result;
-  };
   return {on_integers(type, "popcount(a)", [=](Wide a, Wide) { return std::popcount(wrapped(type, a)); }),
           on_integers(type, "clz(a)", [=](Wide a, Wide) { return std::countl_zero(wrapped(type, a)) - (64 - width); }),
           on_integers(type, "ctz(a)", [=](Wide a, Wide) { return std::min(std::countr_zero(uint64_t(a)), width); }),
-          on_integers(type, "bit_reverse(a)", reversed),
+          on_integers(type, "bit_reverse(a)", [=](Wide a, Wide) { return reversed_bits(wrapped(type, a), width); }),
           on_integers(type, "sign(a)", [](Wide a, Wide) { return std::clamp<Wide>(a, -1, 1); }),
           on_integers(type, "clamp(a, 3, 100)", [](Wide a, Wide) { return std::clamp<Wide>(a, 3, 100); }),
           on_integers(type, "a && !b || a == 2", [](Wide a, Wide b) { return (a != 0 && b == 0) || a == 2; }),
@@ -281,7 +268,7 @@ Results float_pairs(Type type) {
 uint64_t cast(Type from, Type to, uint64_t bits) {
   if (to == GPUPRIM_BOOL) return to_double(from, bits) != 0 ? 1 : 0;
   if (is_float(from)) return rounded(to, to_double(from, bits));
-  const Wide value = value_of(from, bits);
+  const Wide value = integer_of(from, bits);
   if (!is_float(to)) return wrapped(to, value);
   return rounded(to, to == GPUPRIM_F64 ? static_cast<double>(value) : static_cast<float>(value));
 }
@@ -342,7 +329,7 @@ TEST_CASE("expressions: mixed signs compare by value, and a table is zero outsid
     const auto look_up = [&](Wide index, size_t field) {
       return index >= 0 && index < table.size() ? table.bits(static_cast<uint64_t>(index), field) : 0;
     };
-    const auto a = [](const Item& item) { return value_of(GPUPRIM_I64, item[0]); };
+    const auto a = [](const Item& item) { return integer_of(GPUPRIM_I64, item[0]); };
     const auto b = [](const Item& item) { return Wide{item[1]}; };
     const auto records = [&](const Item& item) {
       return compare_all(std::pair(a(item) & 1, b(item)), std::pair(b(item) & 1, a(item)));

@@ -1,5 +1,7 @@
 #include <doctest/doctest.h>
 
+#include "composed.hpp"
+#include "random.hpp"
 #include "sample.hpp"
 
 namespace gpuprim::test {
@@ -25,11 +27,35 @@ void check_find(Trial& trial, const Layout& layout, Type type, uint64_t length, 
   in.expect_unchanged();
 }
 
+// Most predicates pass an early item, so a bound on the index holds them back.
+void check_composed(Trial& trial, Type type, const Layout& layout, Type index_type) {
+  const Composed composed(trial, item_and_index(type));
+  const Composed::Function predicate = composed.predicate();
+  const Operand in(trial, "in", layout.in, trial.keys(type, trial.any_length(type)));
+  const std::vector<bool> passes = passing(predicate, in.contents());
+  uint64_t first = trial.random.below(passes.size() + 1);
+  Bindings bindings = composed.bindings();
+  const std::string text = predicate.text + " && i >= p" + std::to_string(bindings.params.size());
+  bindings.params.push_back(param(GPUPRIM_U64, first));
+  auto options = bindings.options<gpuprim_find_options>();
+  options.predicate = text.c_str();
+  while (first < in.count() && !passes[first]) ++first;
+  expect_found(trial, in.get(), &options, first < in.count() ? static_cast<int64_t>(first) : -1, index_type,
+               layout.out);
+}
+
+const RandomCases random_finds("find", {any_computable_type}, [](Trial& trial, Type type, const Layout& layout) {
+  const Type index = any_index_type(trial.choices());
+  if (type > GPUPRIM_F64 || trial.choices().one_in(2)) return check_composed(trial, type, layout, index);
+  const uint64_t length = trial.any_length(type);
+  check_find(trial, layout, type, length, any_size(trial.random, 0, length), index);
+});
+
 }  // namespace
 
 TEST_CASE("find gives the first item that is not zero, or -1") {
   run_sample("find", {scalar_types(), 2}, [](Trial& trial, Type type, const Layout& layout) {
-    const Type index = trial.random.pick<Type>({GPUPRIM_I32, GPUPRIM_U32, GPUPRIM_I64, GPUPRIM_U64});
+    const Type index = any_index_type(trial.random);
     for (const uint64_t length : trial.sizes(type)) {
       for (const uint64_t first : {trial.random.below(length + 1), trial.random.pick<uint64_t>({0, length})}) {
         check_find(trial, layout, type, length, first, index);

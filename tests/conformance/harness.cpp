@@ -3,7 +3,9 @@
 #include <doctest/doctest.h>
 
 #include <algorithm>
+#include <bit>
 #include <cinttypes>
+#include <cmath>
 #include <cstdio>
 #include <cstdlib>
 #include <map>
@@ -37,6 +39,12 @@ Settings read_settings() {
   const int parsed = std::sscanf(variable("GPUPRIM_TEST_SHARD", "0/1").c_str(), "%" SCNu64 "/%" SCNu64 "%c",
                                  &result.shard, &result.shard_count, &extra);
   require_setting(parsed == 2 && result.shard < result.shard_count, "set GPUPRIM_TEST_SHARD to k/n, with 0 <= k < n");
+  if (const std::string text = variable("GPUPRIM_TEST_RANDOM", ""); !text.empty()) {
+    RandomRun& run = result.random.emplace();
+    const int numbers = std::sscanf(text.c_str(), "%" SCNu64 "x%" SCNu64 "%c", &run.combinations, &run.cases, &extra);
+    require_setting(numbers == 2 && run.combinations > 0 && run.cases > 0,
+                    "set GPUPRIM_TEST_RANDOM to the combinations and the cases of each, as in 300x34");
+  }
   return result;
 }
 
@@ -62,6 +70,7 @@ std::vector<Device> find_devices() {
 // What the run did and did not do, printed when the program ends.
 struct Summary {
   uint64_t offered = 0;
+  uint64_t dealt = 0;
   uint64_t run = 0;
   uint64_t lacking = 0;
   std::map<std::string, uint64_t> left_out;
@@ -103,22 +112,38 @@ std::string failure_of(Trial& trial, const Body& body) {
   }
 }
 
-std::string how_to_repeat(const std::string& backends, const std::string& name) {
-  return "GPUPRIM_BACKEND=" + backends + " GPUPRIM_TEST_SEED=" + std::to_string(settings().seed) +
+// `variables` are those that choose the device and the case.
+std::string how_to_repeat(const std::string& variables) {
+  return variables + " GPUPRIM_TEST_SEED=" + std::to_string(settings().seed) +
          (settings().full ? " GPUPRIM_TEST_FULL=1" : "") + (settings().small ? " GPUPRIM_TEST_SMALL=1" : "") +
-         " GPUPRIM_TEST_CASE='" + name + "' gpuprim-conformance";
+         " gpuprim-conformance";
+}
+
+std::string choosing(const std::string& backends, const std::string& name) {
+  return "GPUPRIM_BACKEND=" + backends + " GPUPRIM_TEST_CASE='" + name + "'";
+}
+
+bool is_wanted(const std::string& name) { return name.find(settings().case_filter) != std::string::npos; }
+
+// Whether the next `cases`, which stay together, fall to this shard.
+bool deal(uint64_t cases) {
+  Summary& counts = summary();
+  counts.offered += cases;
+  return counts.dealt++ % settings().shard_count == settings().shard;
+}
+
+void run_trial(Trial& trial, const std::string& command, const Body& body) {
+  ++summary().run;
+  INFO(doctest::String(command.c_str()));
+  const std::string failure = failure_of(trial, body);
+  CHECK_MESSAGE(failure.empty(), doctest::String((failure + " (" + trial.note() + ")" + trial.mentioned()).c_str()));
 }
 
 void run_on(const Device& device, const std::string& backends, const std::string& name, const Body& body) {
-  Summary& counts = summary();
-  if (name.find(settings().case_filter) == std::string::npos) return;
-  if (counts.offered++ % settings().shard_count != settings().shard) return;
-  ++counts.run;
-  const std::string command = how_to_repeat(backends, name);
-  INFO(doctest::String(command.c_str()));
+  summary();  // which reports a filter that matches nothing
+  if (!is_wanted(name) || !deal(1)) return;
   Trial trial(device, name);
-  const std::string failure = failure_of(trial, body);
-  CHECK_MESSAGE(failure.empty(), doctest::String((failure + " (" + trial.note() + ")").c_str()));
+  run_trial(trial, how_to_repeat(choosing(backends, name)), body);
 }
 
 std::vector<uint64_t> edge_sizes_between(uint64_t above, uint64_t cap) {
@@ -148,6 +173,15 @@ void Device::synchronize() const {
 Trial::Trial(const Device& on, const std::string& name)
     : device(on), random(settings().seed, name), stream_(create<Stream>(gpuprim_stream_create, on.handle)) {}
 
+Trial::Trial(const Device& on, const std::string& name, const std::string& combination) : Trial(on, name) {
+  choices_.emplace(settings().seed, combination);
+  runs_ = random.below(3);
+}
+
+void Trial::mention(const std::string& text) {
+  if (is_random()) mentioned_.append("\n    ").append(text);
+}
+
 Items Trial::input(Type type, uint64_t length, Pattern pattern) {
   note(std::to_string(length) + " items, " + name_of(pattern));
   return make_items(random, type, length, pattern);
@@ -160,7 +194,29 @@ Items Trial::keys(Type type, uint64_t length, Pattern pattern) {
 
 Items Trial::keys(Type type, uint64_t length) { return keys(type, length, random.pick(key_patterns())); }
 
+uint64_t Trial::any_length(Type type) {
+  struct Band {
+    uint64_t thousandths;
+    uint64_t most;
+  };
+  // The last reaches the lengths from which a GPU's sort takes a sample, and top-k does not sort everything.
+  const uint64_t cap = device.size_cap();
+  const std::array<Band, 6> bands{{{30, 2}, {220, 300}, {380, 5000}, {345, 40'000}, {24, cap}, {1, capped(4 * cap)}}};
+  uint64_t least = 0;
+  uint64_t chance = random.below(1000);
+  for (const Band band : bands) {
+    if (chance < band.thousandths) {
+      const uint64_t length = any_size(random, least, band.most);
+      return length > 5000 ? length / std::max<uint64_t>(1, size_of(type) / 16) : length;
+    }
+    chance -= band.thousandths;
+    least = band.most;
+  }
+  return least;
+}
+
 std::vector<uint64_t> Trial::sizes(Type type) {
+  if (is_random()) return {any_length(type)};
   // The full product has so many cases that they can share out the large sizes.
   const bool with_large = !settings().full || random.one_in(4);
   const uint64_t cap = device.size_cap() / std::max<uint64_t>(1, size_of(type) / 8);
@@ -228,7 +284,7 @@ Items Trial::download(const gpuprim_array* array) const {
 
 int64_t Trial::next_count(uint64_t length) {
   // Seven is prime, so each prefix of a call meets every kind.
-  switch (counts_++ % 7) {
+  switch (is_random() ? random.below(20) : counts_++ % 7) {
     case 1:
       return static_cast<int64_t>(length + 1 + random.below(1000));
     case 3:
@@ -246,6 +302,19 @@ void run_case(const Device& device, const std::string& name, const Body& body) {
 
 void run_case(const std::string& name, const Body& body) {
   for (const Device& device : devices()) run_case(device, name, body);
+}
+
+void run_combination(const Device& device, const std::string& name, const RandomRun& run, const Body& body) {
+  summary();
+  std::vector<std::string> cases;
+  for (uint64_t k = 0; k < run.cases; ++k) cases.push_back(name + "." + std::to_string(k) + ";");
+  std::erase_if(cases, [](const std::string& each) { return !is_wanted(each); });
+  if (cases.empty() || !deal(cases.size())) return;
+  const std::string size = " GPUPRIM_TEST_RANDOM=" + std::to_string(run.combinations) + "x" + std::to_string(run.cases);
+  for (const std::string& each : cases) {
+    Trial trial(device, each, name);
+    run_trial(trial, how_to_repeat(choosing(device.name, each) + size) + " -ts=random", body);
+  }
 }
 
 void run_across_devices(const std::string& name, const std::function<void(Trial&, Trial&)>& body) {
@@ -270,6 +339,15 @@ std::vector<uint64_t> edge_sizes(uint64_t cap) {
   std::sort(sizes.begin(), sizes.end());
   sizes.erase(std::unique(sizes.begin(), sizes.end()), sizes.end());
   return sizes;
+}
+
+uint64_t any_size(Random& random, uint64_t least, uint64_t most) {
+  const auto low = static_cast<double>(least + 1);
+  const auto size = static_cast<uint64_t>(low * std::pow(static_cast<double>(most + 2) / low, random.fraction())) - 1;
+  // A tile has up to 31 items for each of 2^k threads.
+  const auto kept_bits = random.pick<int>({1, 2, 4, 5, 64, 64});
+  const uint64_t round = size & ~low_bits(std::max(64 - std::countl_zero(size) - kept_bits, 0));
+  return std::clamp(round + random.below(3), least + 1, most + 1) - 1;
 }
 
 void run_edges(const std::string& name, const std::function<void(Trial&, uint64_t length)>& body) {

@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <functional>
+#include <optional>
 #include <string>
 #include <utility>
 #include <vector>
@@ -13,6 +14,11 @@
 
 namespace gpuprim::test {
 
+struct RandomRun {
+  uint64_t combinations;
+  uint64_t cases;  // of each
+};
+
 struct Settings {
   uint64_t seed;
   bool full;
@@ -21,6 +27,7 @@ struct Settings {
   uint64_t shard;
   uint64_t shard_count;
   std::string case_filter;
+  std::optional<RandomRun> random;
 };
 
 const Settings& settings();
@@ -51,11 +58,18 @@ using Call = std::function<gpuprim_status(gpuprim_stream*)>;
 class Trial {
  public:
   Trial(const Device& on, const std::string& name);
+  Trial(const Device& on, const std::string& name, const std::string& combination);  // a random case
 
   const Device& device;
   Random random;
 
   [[nodiscard]] gpuprim_stream* stream() const { return stream_.get(); }
+
+  // A random case makes one call, and draws the size, the segments and the alignment of every array.
+  [[nodiscard]] bool is_random() const { return choices_.has_value(); }
+
+  // For what may change a kernel: the numbers are the same in all the cases of a combination.
+  Random& choices() { return choices_ ? *choices_ : random; }
 
   // Data for the next run, which a failure will then name.
   Items input(Type type, uint64_t length, Pattern pattern = Pattern::uniform);
@@ -64,8 +78,15 @@ class Trial {
   void note(std::string text) { note_ = std::move(text); }
   [[nodiscard]] const std::string& note() const { return note_; }
 
-  // 0, 1, 2 and a sample of small, middling and large edge sizes.
+  // An operand or an expression of a random case, which a failure will list.
+  void mention(const std::string& text);
+  [[nodiscard]] const std::string& mentioned() const { return mentioned_; }
+
+  // 0, 1, 2 and a sample of small, middling and large edge sizes. In a random case, any_length() alone.
   std::vector<uint64_t> sizes(Type type);
+
+  // Mostly of a few tiles, and now and then of several times the device's cap.
+  uint64_t any_length(Type type);
 
   // `length`, or less if sizes are to be small.
   [[nodiscard]] static uint64_t capped(uint64_t length);
@@ -90,7 +111,9 @@ class Trial {
 
  private:
   Stream stream_;
+  std::optional<Random> choices_;
   std::string note_;
+  std::string mentioned_;
   uint64_t runs_ = 0;
   uint64_t counts_ = 0;
 };
@@ -102,6 +125,9 @@ using Body = std::function<void(Trial&)>;
 void run_case(const Device& device, const std::string& name, const Body& body);
 void run_case(const std::string& name, const Body& body);  // on every device
 
+// The random cases of one combination. They need the same kernels, and so fall to one shard.
+void run_combination(const Device& device, const std::string& name, const RandomRun& run, const Body& body);
+
 // A case from each device to the next, if there are several.
 void run_across_devices(const std::string& name, const std::function<void(Trial&, Trial&)>& body);
 
@@ -110,6 +136,9 @@ void leave_out(const std::string& what_and_why);
 
 // Either side of, and at, every 2^k, 3 * 2^k and 9 * 2^k in [3, cap]: tiles are such multiples.
 std::vector<uint64_t> edge_sizes(uint64_t cap);
+
+// From `least` to `most`, with every order of magnitude as likely, and often next to a multiple of a power of two.
+uint64_t any_size(Random& random, uint64_t least, uint64_t most);
 
 // A case that runs `body` at 0, 1, 2 and every edge size up to the device's cap.
 void run_edges(const std::string& name, const std::function<void(Trial&, uint64_t length)>& body);

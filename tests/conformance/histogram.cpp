@@ -4,25 +4,21 @@
 #include <cfloat>
 #include <cmath>
 
+#include "random.hpp"
 #include "reference.hpp"
 #include "sample.hpp"
 
 namespace gpuprim::test {
 namespace {
 
-using Integer = __int128;
 using Options = gpuprim_histogram_options;
 
 // The bin of an item's bits, or -1.
 using BinOf = std::function<int64_t(uint64_t)>;
 
-Integer integer_of(Type type, uint64_t bits) {
-  return is_signed(type) ? Integer{to_signed(type, bits)} : Integer{bits};
-}
-
 gpuprim_scalar real(double value) { return param(GPUPRIM_F64, from_double(GPUPRIM_F64, value)); }
 
-gpuprim_scalar whole(Integer value) {
+gpuprim_scalar whole(Wide value) {
   if (value > UINT64_MAX) return real(static_cast<double>(value));
   return param(value < 0 ? GPUPRIM_I64 : GPUPRIM_U64, static_cast<uint64_t>(value));
 }
@@ -63,14 +59,14 @@ struct Counting {
     return items;
   }
 
-  void check_integers(Type type, Integer lower, Integer upper, uint64_t bins, uint64_t others = 100) const {
+  void check_integers(Type type, Wide lower, Wide upper, uint64_t bins, uint64_t others = 100) const {
     trial.note(std::to_string(bins) + " bins from " + std::to_string(static_cast<double>(lower)));
     std::vector<uint64_t> firsts;
     for (uint64_t j = 0; j <= bins; ++j) {
       firsts.push_back(static_cast<uint64_t>(lower + ((upper - lower) * j + bins - 1) / bins));
     }
     check(around(type, firsts, others), bins, {sizeof(Options), whole(lower), whole(upper)}, [&](uint64_t bits) {
-      const Integer x = integer_of(type, bits);
+      const Wide x = integer_of(type, bits);
       if (x < lower || x > upper) return int64_t{-1};
       return static_cast<int64_t>(x == upper ? bins - 1 : (x - lower) * bins / (upper - lower));
     });
@@ -94,15 +90,11 @@ struct Counting {
 
   void check_units(const Items& input, uint64_t bins) const {
     check(input, bins, {sizeof(Options)}, [&](uint64_t bits) {
-      const Integer x = integer_of(input.type(), bits);
+      const Wide x = integer_of(input.type(), bits);
       return x >= 0 && x < bins ? static_cast<int64_t>(x) : -1;
     });
   }
 };
-
-Type any_count_type(Trial& trial) {
-  return trial.random.pick<Type>({GPUPRIM_I32, GPUPRIM_U32, GPUPRIM_I64, GPUPRIM_U64});
-}
 
 // On an emulated GPU every other kernel costs seconds.
 bool is_thorough(const Trial& trial) { return trial.device.is_cpu() || settings().full; }
@@ -118,17 +110,17 @@ struct Kind {
 
 void check_integer_ranges(Trial& trial, const Kind& kind) {
   const Counting counting{trial, {}, kind.other};
-  const Integer least = is_signed(kind.item) ? -(Integer{1} << (bit_width(kind.item) - 1)) : 0;
-  const Integer greatest = least + low_bits(bit_width(kind.item));
+  const Wide least = is_signed(kind.item) ? -(Wide{1} << (bit_width(kind.item) - 1)) : 0;
+  const Wide greatest = least + low_bits(bit_width(kind.item));
   for (const uint64_t bins : {1, 7, 256, 3001}) {
     counting.check_integers(kind.item, least, greatest, bins);
     counting.check_integers(kind.item, least, greatest + 1, bins);
-    counting.check_integers(kind.item, INT64_MIN, Integer{1} << 64U, bins);
+    counting.check_integers(kind.item, INT64_MIN, Wide{1} << 64U, bins);
     counting.check_integers(kind.item, greatest - 3, greatest, bins);
     for (int draw = 0; draw < 4; ++draw) {
-      const Integer width = Integer{trial.random.next() >> trial.random.below(64)} + 1;
-      const Integer lower = std::max<Integer>(least + trial.random.next() % (greatest - least) - width / 2, INT64_MIN);
-      counting.check_integers(kind.item, lower, std::min<Integer>(lower + width, UINT64_MAX), bins);
+      const Wide width = Wide{trial.random.next() >> trial.random.below(64)} + 1;
+      const Wide lower = std::max<Wide>(least + trial.random.next() % (greatest - least) - width / 2, INT64_MIN);
+      counting.check_integers(kind.item, lower, std::min<Wide>(lower + width, UINT64_MAX), bins);
     }
   }
   if (!is_thorough(trial)) return;
@@ -172,27 +164,31 @@ void check_float_ranges(Trial& trial, const Kind& kind) {
     counting.check_reals(type, -4, 4.1, Trial::capped(bins));
 }
 
-void check_given_edges(Trial& trial, const Kind& kind) {
+void check_edges(const Counting& counting, const Kind& kind, View view, uint64_t bins, uint64_t others) {
+  Trial& trial = counting.trial;
   const bool by_value = !is_float(kind.item) && !is_float(kind.other);
   const auto number = [&](Type type, uint64_t bits) {
     return by_value ? static_cast<long double>(integer_of(type, bits)) : to_double(type, bits);
   };
+  const Items drawn =
+      trial.input(kind.other, bins + 1, trial.random.pick<Pattern>({Pattern::extremes, Pattern::around_zero}));
+  Items sorted = drawn.gather(reference::sorted_indices(drawn));
+  std::vector<long double> edges;
+  std::vector<uint64_t> nearest;
+  for (uint64_t j = 0; j <= bins; ++j) {
+    if (std::isnan(to_double(kind.other, sorted.bits(j)))) sorted.set_bits(j, 0, from_double(kind.other, HUGE_VAL));
+    edges.push_back(number(kind.other, sorted.bits(j)));
+    nearest.push_back(reference::cast(kind.other, sorted.bits(j), kind.item));
+  }
+  const Operand given(trial, "edges", view, sorted);
+  counting.check(counting.around(kind.item, nearest, others), bins, {.size = sizeof(Options), .edges = given.get()},
+                 [&](uint64_t bits) { return bin_among(edges, number(kind.item, bits)); });
+}
+
+void check_given_edges(Trial& trial, const Kind& kind) {
   for (const uint64_t bins :
        is_thorough(trial) ? std::vector<uint64_t>{1, 2, 3, 4, 5, 1000} : std::vector<uint64_t>{300, 1024}) {
-    const Items drawn =
-        trial.input(kind.other, bins + 1, trial.random.pick<Pattern>({Pattern::extremes, Pattern::around_zero}));
-    Items sorted = drawn.gather(reference::sorted_indices(drawn));
-    std::vector<long double> edges;
-    std::vector<uint64_t> nearest;
-    for (uint64_t j = 0; j <= bins; ++j) {
-      if (std::isnan(to_double(kind.other, sorted.bits(j)))) sorted.set_bits(j, 0, from_double(kind.other, HUGE_VAL));
-      edges.push_back(number(kind.other, sorted.bits(j)));
-      nearest.push_back(reference::cast(kind.other, sorted.bits(j), kind.item));
-    }
-    const Operand given(trial, "edges", kind.item == kind.other ? View::allocated : View::reverse, sorted);
-    const Counting counting{trial, {}, GPUPRIM_U32};
-    counting.check(counting.around(kind.item, nearest, 500), bins, {.size = sizeof(Options), .edges = given.get()},
-                   [&](uint64_t bits) { return bin_among(edges, number(kind.item, bits)); });
+    check_edges({trial, {}, GPUPRIM_U32}, kind, kind.item == kind.other ? View::allocated : View::reverse, bins, 500);
   }
 }
 
@@ -204,11 +200,33 @@ void expect_counts(Trial& trial, const std::vector<double>& items, const Options
   counts.expect(numbers(GPUPRIM_U64, expected));
 }
 
+const RandomCases random_histograms("histogram", {any_scalar_type}, [](Trial& trial, Type type, const Layout& layout) {
+  Random& choices = trial.choices();
+  Random& random = trial.random;
+  const Counting counting{trial, layout, any_index_type(choices)};
+  const uint64_t bins = choices.one_in(4) ? any_size(random, 2000, 100'000) : any_size(random, 1, 2000);
+  const uint64_t length = trial.any_length(type);
+  const uint64_t kind = choices.below(6);
+  if (kind == 0) {
+    const Type edge = any_scalar_type(choices);
+    return check_edges(counting, {type, edge}, without_prefix(any_input_view(choices, edge)), bins, length);
+  }
+  if (kind == 1 || is_float(type)) {
+    const double lower = std::ldexp(random.fraction() - 0.7, static_cast<int>(random.below(20)) - 10);
+    const double width = std::ldexp(std::fabs(lower) * (1 + random.fraction()), 4 - static_cast<int>(random.below(12)));
+    return counting.check_reals(type, lower, lower + width, bins, length);
+  }
+  if (kind == 2) return counting.check_units(trial.keys(type, length), bins);
+  const Wide lower = integer_of(type, trial.keys(type, 1).bits(0)) / 2 - static_cast<int64_t>(random.below(300));
+  const uint64_t width = random.next() & low_bits(1 + random.below(std::min(bit_width(type) + 1, 63U)));
+  counting.check_integers(type, lower, lower + 1 + width, bins, length);
+});
+
 }  // namespace
 
 TEST_CASE("histogram counts every type from every kind of array") {
   run_sample("histogram", {scalar_types(), 1}, [](Trial& trial, Type type, const Layout& layout) {
-    const Counting counting{trial, layout, any_count_type(trial)};
+    const Counting counting{trial, layout, any_index_type(trial.random)};
     for (const uint64_t length : trial.sizes(type)) {
       if (is_float(type)) {
         counting.check_reals(type, -1.5, 3, 1 + trial.random.below(300), length);

@@ -149,6 +149,20 @@ uint64_t from_double(Type scalar, double value) {
   return saturate(scalar, value);
 }
 
+uint64_t rounded(Type scalar, double value) {
+  return from_double(scalar, is_half(scalar) ? static_cast<float>(value) : value);
+}
+
+Wide integer_of(Type type, uint64_t bits) { return is_signed(type) ? Wide{to_signed(type, bits)} : Wide{bits}; }
+
+uint64_t wrapped(Type type, Wide value) { return static_cast<uint64_t>(value) & low_bits(bit_width(type)); }
+
+uint64_t reversed_bits(uint64_t bits, int width) {
+  uint64_t result = 0;
+  for (int bit = 0; bit < width; ++bit) result = result << 1U | (bits >> bit & 1U);
+  return result;
+}
+
 gpuprim_scalar param(Type scalar, uint64_t bits) {
   Items item(scalar, 1);
   item.set_bits(0, 0, bits);

@@ -37,7 +37,15 @@ Types movable_types();     // those and some opaque blocks
 int64_t to_signed(Type scalar, uint64_t bits);
 double to_double(Type scalar, uint64_t bits);
 uint64_t from_double(Type scalar, double value);  // rounds into a float; truncates and saturates into an integer
+uint64_t rounded(Type scalar, double value);      // likewise, but into an f16 or a bf16 through an f32
 gpuprim_scalar param(Type scalar, uint64_t bits);
+
+// Holds every value of every integer type, so that references need not think about overflow.
+using Wide = __int128;
+
+Wide integer_of(Type type, uint64_t bits);
+uint64_t wrapped(Type type, Wide value);
+uint64_t reversed_bits(uint64_t bits, int width);
 
 // The bits of each field of a scalar or a record.
 using Item = std::array<uint64_t, GPUPRIM_MAX_FIELDS>;

@@ -8,6 +8,8 @@
 #include <numeric>
 #include <optional>
 
+#include "composed.hpp"
+#include "random.hpp"
 #include "reference.hpp"
 #include "sample.hpp"
 
@@ -25,7 +27,7 @@ struct Order {
   uint32_t descending_fields = 0;
   std::string less;
   Bindings bindings;
-  std::function<uint64_t(uint64_t bits)> rank;  // of a scalar, in place of the library's own order
+  std::function<uint64_t(const Item&)> rank;  // in place of the library's own order
 
   template <class Options>
   [[nodiscard]] Options options(Type key) const {
@@ -48,10 +50,11 @@ Order any_directions(Random& random, Type key) {
 // Compares the keys of an array by their places.
 class Less {
  public:
-  Less(const Items& keys, const Order& order) : fields_(keys.fields().size()), words_(keys.size() * fields_) {
+  Less(const Items& keys, const Order& order)
+      : fields_(order.rank ? 1 : keys.fields().size()), words_(keys.size() * fields_) {
     for (uint64_t i = 0; i < keys.size(); ++i) {
       for (size_t k = 0; k < fields_; ++k) {
-        const uint64_t word = order.rank ? order.rank(keys.bits(i)) : word_of(keys.fields()[k], keys.bits(i, k));
+        const uint64_t word = order.rank ? order.rank(keys.get(i)) : word_of(keys.fields()[k], keys.bits(i, k));
         words_[i * fields_ + k] = (order.descending_fields >> k & 1U) != 0 ? ~word : word;
       }
     }
@@ -122,7 +125,7 @@ Request any_request(Random& random, Type key, const Layout& layout) {
   return {.order = any_directions(random, key),
           .keys = layout,
           .b_view = random.pick(input_views(key)),
-          .index_type = random.pick<Type>({GPUPRIM_I32, GPUPRIM_U32, GPUPRIM_I64, GPUPRIM_U64})};
+          .index_type = any_index_type(random)};
 }
 
 Places combined(uint32_t operation, const Places& a, const Places& b, const Less& keys) {
@@ -274,7 +277,7 @@ class TableOrder {
   [[nodiscard]] Order order() const {
     return {.less = "t0[a % p0] < t0[b % p0]",
             .bindings = {{param(GPUPRIM_U32, ranks_.size())}, {table_.get()}},
-            .rank = [this](uint64_t bits) { return ranks_.bits(bits % ranks_.size()); }};
+            .rank = [this](const Item& key) { return ranks_.bits(key[0] % ranks_.size()); }};
   }
 
  private:
@@ -313,6 +316,57 @@ void expect_refusal(gpuprim_status status, const std::string& naming) {
   expect(status == GPUPRIM_ERROR_ARGUMENT, "a call with a bad " + naming + " gave " + gpuprim_status_name(status));
   expect(message.find(naming) != std::string::npos, "the refusal does not name " + naming + ": " + message);
 }
+
+// Calls `check` with a request in any order, which for a sort is always a `less`, and with keys for it.
+void with_any_request(Trial& trial, Type type, const Layout& layout, bool sorts,
+                      const std::function<void(const Request&, const Items&)>& check) {
+  Random& choices = trial.choices();
+  Request request = any_request(choices, type, layout);
+  std::optional<Composed> composed;
+  if (choices.one_in(sorts ? 2 : 4)) {
+    const Composed::Function key = composed.emplace(trial, std::vector<Composed::Variable>{{"x", type}}).key();
+    request.order = {.less = with_x_as("a", key) + " < " + with_x_as("b", key),
+                     .bindings = composed->bindings(),
+                     .rank = [key](const Item& item) { return key.value(item, {})[0]; }};
+  } else if (sorts) {
+    request.order = spelled_out(request.order, type);
+  }
+  if (choices.one_in(2)) {
+    request.value_type = any_movable_type(choices);
+    request.values = any_layout(choices, request.value_type, {.in_place = sorts});
+    request.drop_keys = layout.placement == Placement::apart && layout.out != View::prefix && choices.one_in(3);
+  }
+  check(request, trial.keys(type, trial.any_length(std::max(type, request.value_type, by_size))));
+}
+
+const RandomCases random_merges("merge", {any_computable_type}, [](Trial& trial, Type type, const Layout& layout) {
+  with_any_request(trial, type, layout, false,
+                   [&](const Request& request, const Items& keys) { check_merges(trial, {merging}, request, keys); });
+});
+
+const RandomCases random_sets("set operation", {any_computable_type},
+                              [](Trial& trial, Type type, const Layout& layout) {
+                                const uint32_t operation = trial.choices().pick(set_operations);
+                                with_any_request(trial, type, layout, false,
+                                                 [&](const Request& request, const Items& keys) {
+                                                   check_merges(trial, {operation}, request, keys);
+                                                 });
+                              });
+
+const RandomCases random_searches("search", {any_computable_type}, [](Trial& trial, Type type, const Layout& layout) {
+  const auto bounds = trial.choices().pick<Bounds>({Bounds::lower, Bounds::upper, Bounds::both});
+  with_any_request(trial, type, layout, false, [&](const Request& request, const Items& keys) {
+    check_search(trial, bounds, request, keys, any_middle(trial.random, keys.size()));
+  });
+});
+
+const RandomCases random_sorts("sort with less", {any_computable_type, true},
+                               [](Trial& trial, Type type, const Layout& layout) {
+                                 with_any_request(trial, type, layout, true,
+                                                  [&](const Request& request, const Items& keys) {
+                                                    check_sort(trial, request, keys);
+                                                  });
+                               });
 
 }  // namespace
 

@@ -3,6 +3,9 @@
 #include <algorithm>
 #include <utility>
 
+#include "composed.hpp"
+#include "random.hpp"
+
 namespace gpuprim::test {
 namespace {
 
@@ -73,9 +76,9 @@ Type holder_of(View view, Type field) { return view == View::field ? record({GPU
 }  // namespace
 
 std::string name_of(View view) {
-  constexpr std::array names{"allocated", "pinned", "host",  "slice",  "step", "reverse",  "transpose",
-                             "nested",    "zip",    "field", "prefix", "map",  "generate", "gather"};
-  static_assert(names.size() == static_cast<size_t>(View::gather) + 1);
+  constexpr std::array names{"allocated", "pinned", "host",   "slice", "step",     "reverse", "transpose", "nested",
+                             "zip",       "field",  "prefix", "map",   "generate", "gather",  "composed"};
+  static_assert(names.size() == static_cast<size_t>(View::composed) + 1);
   return names[static_cast<size_t>(view)];
 }
 
@@ -96,6 +99,7 @@ std::vector<View> output_views(Type type) {
 
 Operand::Operand(Trial& trial, std::string name, View view, Items contents)
     : trial_(trial), name_(std::move(name)), view_(view), contents_(std::move(contents)), count_(contents_.size()) {
+  trial.mention(name_ + ": " + std::to_string(count_) + " " + name_of(contents_.type()) + ", " + name_of(view));
   array_ = build(view);
 }
 
@@ -112,10 +116,16 @@ Operand::Operand(Trial& trial, std::string name, Items contents, uint64_t shift)
 }
 
 Array Operand::build(View view) {
+  if (view == View::composed) return build_composed();
   if (!is_writable(view)) return build_computed(view);
   if (is_by_field(view)) return build_by_field(view);
   if (view == View::prefix) return build_prefix();
-  return build_stored(view, contents_, view == View::slice ? 1 + trial_.random.below(15) : 0);
+  return build_stored(view, contents_);
+}
+
+Array Operand::build_stored(View view, const Items& items) {
+  const bool shifted = view == View::slice || (trial_.is_random() && trial_.random.one_in(4));
+  return build_stored(view, items, shifted ? 1 + trial_.random.below(15) : 0);
 }
 
 Array Operand::build_stored(View view, const Items& items, uint64_t shift) {
@@ -179,6 +189,21 @@ Array Operand::build_computed(View view) {
   for (uint64_t place = 0; place < length; ++place) indices.set_bits(order[place], 0, place);
   const Array table = build_stored(View::allocated, contents_.gather(order));
   return map(build_stored(View::allocated, indices).get(), "t0[x]", {{}, {table.get()}});
+}
+
+// A predicate on other data chooses between two tables, and only the one that it should choose has the item.
+Array Operand::build_composed() {
+  const Type type = any_computable_type(trial_.choices());
+  composed_ = std::make_shared<Composed>(trial_, item_and_index(type));
+  const Composed::Function predicate = composed_->predicate();
+  const Items base = make_items(trial_.random, type, contents_.size(), trial_.random.pick(key_patterns()));
+  const std::vector<bool> passes = passing(predicate, base);
+  std::array halves{contents_, contents_};
+  for (uint64_t i = 0; i < contents_.size(); ++i) halves.at(passes[i] ? 1 : 0).poison_item(i);
+  const std::array tables{build_stored(View::allocated, halves[0]), build_stored(View::allocated, halves[1])};
+  Bindings bindings = composed_->bindings();
+  for (const Array& table : tables) bindings.tables.push_back(table.get());
+  return map(build_stored(View::allocated, base).get(), predicate.text + " ? t1[i] : t2[i]", bindings);
 }
 
 Items Operand::read_store(const Store& store) const {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <memory>
 #include <optional>
 #include <string>
 #include <vector>
@@ -24,7 +25,8 @@ enum class View {
   prefix,
   map,
   generate,
-  gather
+  gather,
+  composed  // a map with a random expression; only in random cases
 };
 
 std::string name_of(View view);
@@ -36,6 +38,8 @@ std::vector<View> output_views(Type type);
 
 // For an operand whose count would not be the call's, such as the one item that a reduction writes.
 constexpr View without_prefix(View view) { return view == View::prefix ? View::slice : view; }
+
+class Composed;
 
 class Operand {
  public:
@@ -66,7 +70,9 @@ class Operand {
 
   Array build(View view);
   Array build_computed(View view);
-  Array build_stored(View view, const Items& items, uint64_t shift = 0);
+  Array build_composed();
+  Array build_stored(View view, const Items& items);
+  Array build_stored(View view, const Items& items, uint64_t shift);
   Array build_by_field(View view);
   Array build_prefix();
   [[nodiscard]] Items read_store(const Store& store) const;
@@ -77,6 +83,7 @@ class Operand {
   Items contents_;
   uint64_t count_;
   std::vector<Store> stores_;
+  std::shared_ptr<Composed> composed_;
   Array array_;
 };
 

@@ -1,6 +1,9 @@
 #include "operators.hpp"
 
+#include <algorithm>
 #include <cmath>
+
+#include "composed.hpp"
 
 namespace gpuprim::test {
 namespace {
@@ -34,6 +37,65 @@ Items draw(Random& random, const std::vector<Pattern>& patterns, Type type, uint
     fill_field(random, items, k, patterns[k] == Pattern::uniform ? random.pick(key_patterns()) : patterns[k]);
   }
   return items;
+}
+
+// Of two items it keeps the last that passes a test, or the first with the least key.
+Operator choosing_operator(Trial& trial, Type type) {
+  const Composed composed(trial, {{"x", type}}, Composed::Bound::nothing);
+  const bool by_key = trial.choices().one_in(2);
+  const Composed::Function f = by_key ? composed.key() : composed.predicate();
+  const std::string test = with_x_as("b", f) + (by_key ? " < " + with_x_as("a", f) : "");
+  return custom((test + " ? b : a").c_str(), type, Pattern::uniform, [=](const Item& a, const Item& b) {
+    return (by_key ? f.value(b, {})[0] < f.value(a, {})[0] : f.value(b, {})[0] != 0) ? b : a;
+  });
+}
+
+// Each field has a rule of its own. On integers, the last makes affine maps of a field and the one before it.
+Operator fieldwise_operator(Random& random, Type type) {
+  enum Rule { first, last, least, greatest, sum, product, slope_and_offset };
+  constexpr std::array texts{"a.#", "b.#", "min(a.#, b.#)", "max(a.#, b.#)", "a.# + b.#", "a.# * b.#"};
+  constexpr std::array ops{Builtin::min, Builtin::max, Builtin::sum, Builtin::prod};
+  const Types fields = fields_of(type);
+  std::vector<Rule> rules;
+  std::vector<std::string> parts;
+  std::vector<Pattern> patterns;
+  for (size_t k = 0; k < fields.size(); ++k) {
+    auto rule = static_cast<Rule>(random.below(fields[k] == GPUPRIM_BOOL ? sum : slope_and_offset));
+    const bool pairs_up = is_integer(fields[k]) && k + 1 < fields.size() && fields[k + 1] == fields[k];
+    if (pairs_up) rule = product;
+    if (k > 0 && rules.back() == product && is_integer(fields[k]) && fields[k - 1] == fields[k])
+      rule = slope_and_offset;
+    std::string text = rule == slope_and_offset ? "a.# * b." + std::to_string(k - 1) + " + b.#" : texts.at(rule);
+    std::replace(text.begin(), text.end(), '#', static_cast<char>('0' + k));
+    rules.push_back(rule);
+    parts.push_back(text);
+    patterns.push_back(rule == sum || rule == product ? pattern_for(ops.at(rule - least)) : Pattern::uniform);
+  }
+  const auto combine = [=](Item a, const Item& b) {
+    for (size_t k = 0; k < fields.size(); ++k) {
+      if (rules[k] == slope_and_offset) {
+        a[k] = wrapped(fields[k], a[k] * b[k - 1] + b[k]);
+      } else if (rules[k] != first) {
+        a[k] = rules[k] == last ? b[k] : reference::apply(ops.at(rules[k] - least), fields[k], a[k], b[k]);
+      }
+    }
+    return a;
+  };
+  return {list_of(parts), type, {type, combine}, patterns};
+}
+
+Operator draw_operator(Trial& trial, Type type, bool converts) {
+  Random& choices = trial.choices();
+  const uint64_t kind = choices.below(10);
+  if (kind == 0 && converts) return choices.pick(converting_sums());
+  if (kind == 1) return choices.one_in(2) ? affine() : choices.pick(custom_operators());
+  if (kind < 6) return any_builtin(choices, type);
+  // A NaN may change its bits on the way into a wider accumulator, and a composed function may look at them.
+  const Type accumulator = reference::accumulator_of(type);
+  if (kind < 8 && accumulator == type) return choosing_operator(trial, type);
+  Operator op = fieldwise_operator(choices, accumulator);
+  op.in = op.fold.out = type;
+  return op;
 }
 
 }  // namespace
@@ -101,6 +163,12 @@ std::vector<Operator> custom_operators() {
           custom("(a.0 + b.0, a.1 + b.1, a.2 + b.2 + a.0 * b.1)", record({GPUPRIM_U64, GPUPRIM_U64, GPUPRIM_U64}),
                  Pattern::summable, triangular_product),
           custom("(a.0, b.1)", record({GPUPRIM_I16, GPUPRIM_F64}), Pattern::bell, first_and_last)};
+}
+
+Operator any_operator(Trial& trial, Type type, bool converts) {
+  Operator op = draw_operator(trial, type, converts);
+  trial.mention("op: " + op.text);
+  return op;
 }
 
 Init::Init(Trial& trial, const Operator& op, bool wanted) : fold_(op.fold) {

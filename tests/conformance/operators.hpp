@@ -42,6 +42,10 @@ Operator affine();
 // Associative, not commutative, and of several widths.
 std::vector<Operator> custom_operators();
 
+// For a random case: built-in operators, or an associative one that is composed at random. Most are on `type`, and the
+// others on types of their own; only if `converts` can the output have another than the input.
+Operator any_operator(Trial& trial, Type type, bool converts);
+
 // An operator's `init`, passed in params so that a new value needs no new kernel.
 class Init {
  public:

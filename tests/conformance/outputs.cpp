@@ -1,12 +1,13 @@
 #include "outputs.hpp"
 
+#include "random.hpp"
 #include "reference.hpp"
 
 namespace gpuprim::test {
 
 Output any_index_output(Random& random) {
   if (random.one_in(4)) return {};
-  const Type type = random.pick<Type>({GPUPRIM_I32, GPUPRIM_U32, GPUPRIM_I64, GPUPRIM_U64});
+  const Type type = any_index_type(random);
   return {type, random.pick(output_views(type))};
 }
 

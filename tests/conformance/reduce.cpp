@@ -2,6 +2,7 @@
 
 #include "invariance.hpp"
 #include "operators.hpp"
+#include "random.hpp"
 #include "sample.hpp"
 
 namespace gpuprim::test {
@@ -31,6 +32,13 @@ void check_operator(Trial& trial, const Layout& layout, const Operator& op) {
 }
 
 void check_plain(Trial& trial, const Operator& op) { check_operator(trial, {}, op); }
+
+const RandomCases random_reductions("reduce", {any_computable_type}, [](Trial& trial, Type type, const Layout& layout) {
+  const Operator op = any_operator(trial, type, true);
+  const bool with_init = trial.choices().one_in(2) || (!op.fold.identity && layout.in == View::prefix);
+  const uint64_t least = with_init || op.fold.identity ? 0 : 1;
+  check_reduce(trial, layout, op, with_init, std::max(least, trial.any_length(op.in)));
+});
 
 }  // namespace
 

@@ -4,6 +4,7 @@
 #include "invariance.hpp"
 #include "operators.hpp"
 #include "outputs.hpp"
+#include "random.hpp"
 #include "sample.hpp"
 #include "segments.hpp"
 #include "tests/group_by.hpp"
@@ -148,6 +149,7 @@ void check_expand(Trial& trial, const Expansion& expansion, const Lengths& shape
 void check_expand_shapes(Trial& trial, const Expansion& expansion) {
   for_each_shape(trial, expansion.type != 0 ? expansion.type : Type{GPUPRIM_I64},
                  [&](const Lengths& shape) { check_expand(trial, expansion, shape); });
+  if (trial.is_random()) return;  // its narrow lengths wrap
   trial.note("negative lengths");
   if (is_signed(expansion.lengths.type)) check_expand(trial, expansion, {2, UINT64_MAX, 100, 0, UINT64_MAX - 99, 1});
 }
@@ -194,6 +196,52 @@ Output any_output(Random& random, Type type) {
   return random.one_in(4) ? Output{} : Output{type, random.pick(output_views(type))};
 }
 
+void check_any_unique(Trial& trial, Type type, const Layout& layout) {
+  Random& random = trial.choices();
+  const Type value = random.one_in(2) ? 0 : random.pick(movable_types());
+  const Layout values =
+      value == 0 ? Layout{} : Layout{random.pick(input_views(value)), random.pick(output_views(value))};
+  check_unique_shapes(trial, {type, is_integer(type) && random.one_in(3), layout, value, values,
+                              any_index_output(random), any_index_output(random)});
+}
+
+const RandomCases random_uniques("unique", {any_computable_type, true}, check_any_unique);
+
+void check_any_encoding(Trial& trial, Type type, const Layout& layout) {
+  Random& random = trial.choices();
+  check_encoding_shapes(trial, {{type, layout.in, is_integer(type) && random.one_in(3)},
+                                random.one_in(4) ? Output{} : Output{type, layout.out},
+                                any_index_output(random),
+                                any_index_output(random)});
+}
+
+const RandomCases random_encodings("run length", {any_computable_type}, check_any_encoding);
+
+void check_any_expansion(Trial& trial, Type type, const Layout& layout) {
+  Random& random = trial.choices();
+  const Type lengths = GPUPRIM_I8 + random.below(8);
+  check_expand_shapes(trial, {type,
+                              layout,
+                              {lengths, random.pick(input_views(lengths))},
+                              any_index_output(random),
+                              any_index_output(random),
+                              any_index_output(random)});
+}
+
+const RandomCases random_expansions("expand", {any_movable_type}, check_any_expansion);
+
+void check_any_grouping(Trial& trial, const Layout& layout, const Operator& op) {
+  Random& random = trial.choices();
+  const KeyKind keys = any_key_kind(random);
+  check_group_shapes(trial, {keys, layout, random.one_in(2), any_output(random, keys.type), any_index_output(random)},
+                     op);
+}
+
+const RandomCases random_groupings("reduce by key", {any_computable_type},
+                                   [](Trial& trial, Type type, const Layout& layout) {
+                                     check_any_grouping(trial, layout, any_operator(trial, type, true));
+                                   });
+
 }  // namespace
 
 TEST_CASE("unique keeps the first key of each run, where all NaNs are equal and so are the two zeros") {
@@ -205,14 +253,7 @@ TEST_CASE("unique keeps the first key of each run, where all NaNs are equal and 
   run_case("unique by a custom equality, with indices", [](Trial& trial) {
     check_unique_shapes(trial, {.key = GPUPRIM_U8, .stepping = true, .indices = {GPUPRIM_I64}});
   });
-  run_sample("unique", {computable_types(), 1, true}, [](Trial& trial, Type type, const Layout& layout) {
-    Random& random = trial.random;
-    const Type value = random.one_in(2) ? 0 : random.pick(movable_types());
-    const Layout values =
-        value == 0 ? Layout{} : Layout{random.pick(input_views(value)), random.pick(output_views(value))};
-    check_unique_shapes(trial, {type, is_integer(type) && random.one_in(3), layout, value, values,
-                                any_index_output(random), any_index_output(random)});
-  });
+  run_sample("unique", {computable_types(), 1, true}, check_any_unique);
 }
 
 TEST_CASE("run-length encoding gives each run's key, length and offset, and the closing offset if there is room") {
@@ -220,13 +261,7 @@ TEST_CASE("run-length encoding gives each run's key, length and offset, and the 
   run_case("run length of floats", [&](Trial& trial) { check_encoding_shapes(trial, whole); });
   run_edges("run length of floats",
             [&](Trial& trial, uint64_t length) { check_encoding(trial, whole, any_runs(trial, length)); });
-  run_sample("run length", {computable_types(), 1}, [](Trial& trial, Type type, const Layout& layout) {
-    Random& random = trial.random;
-    check_encoding_shapes(trial, {{type, layout.in, is_integer(type) && random.one_in(3)},
-                                  random.one_in(4) ? Output{} : Output{type, layout.out},
-                                  any_index_output(random),
-                                  any_index_output(random)});
-  });
+  run_sample("run length", {computable_types(), 1}, check_any_encoding);
 }
 
 TEST_CASE("expand repeats each item, and gives each result's source and rank") {
@@ -243,16 +278,7 @@ TEST_CASE("expand repeats each item, and gives each result's source and rank") {
     trial.run([&](auto* on) { return gpuprim_expand(on, in.get(), lengths.get(), out.get(), nullptr, nullptr); });
     out.expect(items.gather(Places(repeats, 0)));
   });
-  run_sample("expand", {movable_types(), 1}, [](Trial& trial, Type type, const Layout& layout) {
-    Random& random = trial.random;
-    const Type lengths = GPUPRIM_I8 + random.below(8);
-    check_expand_shapes(trial, {type,
-                                layout,
-                                {lengths, random.pick(input_views(lengths))},
-                                any_index_output(random),
-                                any_index_output(random),
-                                any_index_output(random)});
-  });
+  run_sample("expand", {movable_types(), 1}, check_any_expansion);
 }
 
 TEST_CASE("the count of an expansion saturates") {
@@ -287,18 +313,12 @@ TEST_CASE("reduce by key folds each run, in order and with init first") {
     trial.note("runs of many tiles");
     check_reduce_by_key(trial, grouping, affine(), {3, trial.device.size_cap(), 1, trial.device.size_cap() / 3});
   });
-  const auto check_any = [](Trial& trial, const Layout& layout, const Operator& op) {
-    Random& random = trial.random;
-    const KeyKind keys = any_key_kind(random);
-    check_group_shapes(trial, {keys, layout, random.one_in(2), any_output(random, keys.type), any_index_output(random)},
-                       op);
-  };
-  run_sample("reduce by key", {computable_types(), 1}, [&](Trial& trial, Type type, const Layout& layout) {
-    check_any(trial, layout, any_builtin(trial.random, type));
+  run_sample("reduce by key", {computable_types(), 1}, [](Trial& trial, Type type, const Layout& layout) {
+    check_any_grouping(trial, layout, any_builtin(trial.random, type));
   });
   std::vector<Operator> others = custom_operators();
   for (const Operator& op : converting_sums()) others.push_back(op);
-  run_choices("reduce by key", others, 0, [&](Trial& trial, const Operator& op) { check_any(trial, {}, op); });
+  run_choices("reduce by key", others, 0, [](Trial& trial, const Operator& op) { check_any_grouping(trial, {}, op); });
 }
 
 TEST_CASE("float sums by key have the same bits on every run and at every alignment") {

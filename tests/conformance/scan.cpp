@@ -2,6 +2,7 @@
 
 #include "invariance.hpp"
 #include "operators.hpp"
+#include "random.hpp"
 #include "sample.hpp"
 
 namespace gpuprim::test {
@@ -25,8 +26,8 @@ void check_scan(Trial& trial, const Layout& layout, const Operator& op, Form for
 }
 
 void check_operator(Trial& trial, const Layout& layout, const Operator& op) {
-  const bool exclusive = trial.random.one_in(2);
-  const Form form{exclusive, trial.random.one_in(2) || (exclusive && !op.fold.identity)};
+  const bool exclusive = trial.choices().one_in(2);
+  const Form form{exclusive, trial.choices().one_in(2) || (exclusive && !op.fold.identity)};
   for (const uint64_t length : trial.sizes(op.in)) check_scan(trial, layout, op, form, length);
 }
 
@@ -44,6 +45,25 @@ constexpr gpuprim_scan_options exclusive_sum{.size = sizeof(gpuprim_scan_options
 Items offsets_of(const Items& counts) {
   return reference::exclusive_scan(counts, reference::builtin_fold({Builtin::sum}, counts.type()));
 }
+
+void check_total(Trial& trial, const Layout& layout, const Operator& op, bool with_init, uint64_t length) {
+  const Operand in(trial, "in", layout.in, op.input(trial, length));
+  const Operand out(trial, "out", without_prefix(layout.out), op.fold.out, length + 1);
+  const Init init(trial, op, with_init);
+  auto options = init.options<gpuprim_scan_options>(op);
+  options.exclusive = 1;
+  trial.run([&](gpuprim_stream* stream) { return gpuprim_scan(stream, in.get(), out.get(), &options); });
+  out.expect(reference::exclusive_scan(in.contents().first(in.count()), init.fold()), op.match());
+  in.expect_unchanged();
+}
+
+const RandomCases random_scans("scan", {any_computable_type, true}, [](Trial& trial, Type type, const Layout& layout) {
+  const bool apart = layout.placement == Placement::apart;
+  const Operator op = any_operator(trial, type, apart);
+  if (!apart || !trial.choices().one_in(4)) return check_operator(trial, layout, op);
+  const bool with_init = trial.choices().one_in(2) || !op.fold.identity;
+  check_total(trial, layout, op, with_init, trial.any_length(op.in));
+});
 
 }  // namespace
 
@@ -96,11 +116,7 @@ TEST_CASE("an exclusive scan into one more item also writes the total") {
   });
   run_case("scan with a total, of a prefix", [](Trial& trial) {
     for (const uint64_t length : trial.sizes(GPUPRIM_I64)) {
-      const Operand in(trial, "in", View::prefix, trial.input(GPUPRIM_I64, length));
-      const Operand out(trial, "out", View::reverse, GPUPRIM_I64, length + 1);
-      trial.run([&](gpuprim_stream* stream) { return gpuprim_scan(stream, in.get(), out.get(), &exclusive_sum); });
-      out.expect(offsets_of(in.contents().first(in.count())));
-      in.expect_unchanged();
+      check_total(trial, {View::prefix, View::reverse}, builtin(Builtin::sum, GPUPRIM_I64), false, length);
     }
   });
 }

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "operators.hpp"
+#include "random.hpp"
 #include "sample.hpp"
 
 namespace gpuprim::test {
@@ -38,21 +39,25 @@ void scatter(Trial& trial, const Operand& in, const Operand& indices, const Oper
 }
 
 // Items arrive in any order, so the data is such that none gives other bits: small numbers, and no NaN or -0.
-Items commuting_input(Trial& trial, const Operator& op, uint64_t length) {
-  const bool picks_a_float = is_float(op.in) && op.patterns[0] == Pattern::uniform;
-  return picks_a_float ? trial.input(op.in, length, Pattern::summable) : op.input(trial, length);
+Items commuting_input(Trial& trial, Operator op, uint64_t length) {
+  const Types fields = fields_of(op.in);
+  for (size_t k = 0; k < fields.size(); ++k) {
+    if (is_float(fields[k]) && op.patterns[k] == Pattern::uniform) op.patterns[k] = Pattern::summable;
+  }
+  return op.input(trial, length);
 }
 
-void check_combining(Trial& trial, const Operator& op, uint64_t length) {
+void check_combining(Trial& trial, const Operator& op, uint64_t length,
+                     const Layout& layout = {View::allocated, View::slice}) {
   // A 16-bit float is rounded at every step, so it gets few enough items to stay exact.
-  const uint64_t fewest = is_half(op.in) ? length / 8 + 1 : 1;
+  const Type wide = reference::accumulator_of(op.in);
+  const uint64_t fewest = wide != op.in ? length / 8 + 1 : 1;
   const uint64_t out_length = std::max(fewest, trial.random.pick<uint64_t>({1, 3, 100, length + 1}));
-  const Operand out(trial, "out", View::slice, commuting_input(trial, op, out_length));
-  const Operand in(trial, "in", View::allocated, commuting_input(trial, op, length));
+  const Operand out(trial, "out", without_prefix(layout.out), commuting_input(trial, op, out_length));
+  const Operand in(trial, "in", layout.in, commuting_input(trial, op, length));
   const Indices indices = repeating_indices(trial.random, length, out_length);
   scatter(trial, in, Operand(trial, "indices", View::allocated, typed(indices, GPUPRIM_I32)), out, op.text.c_str());
-  const Type wide = reference::accumulator_of(op.in);
-  const Items expected = reference::scatter(reference::cast(in.contents(), wide), indices,
+  const Items expected = reference::scatter(reference::cast(in.contents().first(in.count()), wide), indices,
                                             reference::cast(out.contents(), wide), op.fold.combine);
   out.expect(reference::cast(expected, op.in));
 }
@@ -82,23 +87,33 @@ void check_bad_index(Trial& trial, Type index_type, int64_t bad) {
   check(GPUPRIM_ERROR_DATA);
 }
 
+void check_overwriting(Trial& trial, Type type, const Layout& layout) {
+  const Type index_type = any_index_type(trial.choices());
+  const View index_view = trial.choices().pick(input_views(index_type));
+  for (const uint64_t length : trial.sizes(type)) {
+    const Operand in(trial, "in", layout.in, trial.input(type, length));
+    trial.note(trial.note() + ", indices " + name_of(index_type) + " " + name_of(index_view));
+    const Operand out(trial, "out", layout.out, type, trial.random.one_in(3) ? length / 2 + 3 : length + 9);
+    const Indices indices = distinct_indices(trial.random, length, out.count());
+    const Operand index_array(trial, "indices", index_view, typed(indices, index_type));
+    scatter(trial, in, index_array, out);
+    const Items used = in.contents().first(std::min(in.count(), index_array.count()));
+    out.expect(reference::scatter(used, indices, out.contents(), nullptr));
+  }
+}
+
+const RandomCases random_scatters("scatter", {any_movable_type}, check_overwriting);
+
+const RandomCases random_combinations("combining scatter", {any_computable_type},
+                                      [](Trial& trial, Type type, const Layout& layout) {
+                                        const Operator op = any_builtin(trial.choices(), type);
+                                        check_combining(trial, op, trial.any_length(type), layout);
+                                      });
+
 }  // namespace
 
 TEST_CASE("scatter puts each item at its index, and skips index -1") {
-  run_sample("scatter", {movable_types(), 3}, [](Trial& trial, Type type, const Layout& layout) {
-    const Type index_type = trial.random.pick<Type>({GPUPRIM_I32, GPUPRIM_U32, GPUPRIM_I64, GPUPRIM_U64});
-    const View index_view = trial.random.pick(input_views(index_type));
-    for (const uint64_t length : trial.sizes(type)) {
-      const Operand in(trial, "in", layout.in, trial.input(type, length));
-      trial.note(trial.note() + ", indices " + name_of(index_type) + " " + name_of(index_view));
-      const Operand out(trial, "out", layout.out, type, trial.random.one_in(3) ? length / 2 + 3 : length + 9);
-      const Indices indices = distinct_indices(trial.random, length, out.count());
-      const Operand index_array(trial, "indices", index_view, typed(indices, index_type));
-      scatter(trial, in, index_array, out);
-      const Items used = in.contents().first(std::min(in.count(), index_array.count()));
-      out.expect(reference::scatter(used, indices, out.contents(), nullptr));
-    }
-  });
+  run_sample("scatter", {movable_types(), 3}, check_overwriting);
 }
 
 TEST_CASE("of items scattered to one index, one wins") {

@@ -4,6 +4,7 @@
 #include "invariance.hpp"
 #include "operators.hpp"
 #include "outputs.hpp"
+#include "random.hpp"
 #include "sample.hpp"
 #include "segments.hpp"
 
@@ -175,6 +176,40 @@ void check_extra_scratch(Trial& trial, const Cutting& cutting, Function function
                                                          " for " + std::to_string(many));
 }
 
+void check_any_arg(Trial& trial, Type type, const Layout& layout) {
+  Random& random = trial.choices();
+  const Cutting cutting = any_cutting(random);
+  check_arg(
+      trial, cutting, layout.in, type,
+      {random.one_in(2) ? Builtin::min : Builtin::max, {type, layout.out}, any_index_output(random), random.one_in(2)});
+}
+
+const RandomCases random_args("segment arg", {any_computable_type}, check_any_arg);
+
+void check_any_difference(Trial& trial, Type type, const Layout& layout) {
+  const Cutting cutting = any_cutting(trial.choices());
+  check_difference(trial, cutting, layout, type, trial.choices().one_in(2));
+}
+
+const RandomCases random_differences("segment adjacent", {any_computable_type, true}, check_any_difference);
+
+const RandomCases random_reductions("segment reduce", {any_computable_type},
+                                    [](Trial& trial, Type type, const Layout& layout) {
+                                      const Cutting cutting = any_cutting(trial.choices());
+                                      const Operator op = any_operator(trial, type, true);
+                                      check_reduce(trial, cutting, layout, op,
+                                                   trial.choices().one_in(2) || !op.fold.identity);
+                                    });
+
+const RandomCases random_scans("segment scan", {any_computable_type, true},
+                               [](Trial& trial, Type type, const Layout& layout) {
+                                 const Cutting cutting = any_cutting(trial.choices());
+                                 const Operator op = any_operator(trial, type, layout.placement == Placement::apart);
+                                 const bool exclusive = trial.choices().one_in(2);
+                                 check_scan(trial, cutting, layout, op,
+                                            {exclusive, trial.choices().one_in(2) || (exclusive && !op.fold.identity)});
+                               });
+
 }  // namespace
 
 TEST_CASE("reduce folds each segment, in order and with init first") {
@@ -229,15 +264,7 @@ TEST_CASE("argmin and argmax give the first winner of each segment") {
             [](Trial& trial, const Cutting& cutting) {
               check_arg(trial, cutting, View::prefix, GPUPRIM_I16, {Builtin::max, {}, {GPUPRIM_I64}, true});
             });
-  run_sample("segment arg", {computable_types(), 1}, [](Trial& trial, Type type, const Layout& layout) {
-    Random& random = trial.random;
-    const Cutting cutting = any_cutting(random);
-    check_arg(trial, cutting, layout.in, type,
-              {random.one_in(2) ? Builtin::min : Builtin::max,
-               {type, layout.out},
-               any_index_output(random),
-               random.one_in(2)});
-  });
+  run_sample("segment arg", {computable_types(), 1}, check_any_arg);
 }
 
 TEST_CASE("a scan starts again from init in each segment") {
@@ -262,10 +289,7 @@ TEST_CASE("an adjacent difference stays within each segment") {
   };
   run_side(false, {}, {by_offsets, by_ranges, by_rows, by_runs});
   run_side(true, {}, {by_counted_offsets, by_ranges, by_rows, by_steps});
-  run_sample("segment adjacent", {computable_types(), 1}, [](Trial& trial, Type type, const Layout& layout) {
-    const Cutting cutting = any_cutting(trial.random);
-    check_difference(trial, cutting, layout, type, trial.random.one_in(2));
-  });
+  run_sample("segment adjacent", {computable_types(), 1}, check_any_difference);
 }
 
 TEST_CASE("float sums of segments have the same bits on every run and at every alignment") {

@@ -4,6 +4,8 @@
 #include <cmath>
 #include <numeric>
 
+#include "random.hpp"
+
 namespace gpuprim::test {
 namespace {
 
@@ -24,12 +26,32 @@ uint64_t large_budget(const Trial& trial, Type type) {
   return std::max<uint64_t>(trial.device.size_cap() / 6, 25'000) / std::max<uint64_t>(1, size_of(type) / 16);
 }
 
+// Segments whose items and number add up to about any length.
+Lengths any_lengths(Trial& trial, Type type) {
+  Random& random = trial.random;
+  const uint64_t budget = trial.any_length(type);
+  const uint64_t longest = any_size(random, 0, budget);
+  const uint64_t rarity = any_size(random, 2, 3000);
+  const uint64_t kind = random.below(5);
+  return draw(budget, [&] {
+    if (kind == 0) return longest;
+    if (kind == 1) return random.below(longest + 1);
+    if (kind == 2) return any_size(random, 0, budget);
+    return random.one_in(rarity) ? any_size(random, 0, budget) : kind == 3 ? 0 : random.below(9);
+  });
+}
+
 // Rows have one length, so each of their shapes is a count and a length.
 void for_each_row_shape(Trial& trial, Type type, const std::function<void(const Lengths&)>& body) {
   const auto rows = [&](uint64_t count, uint64_t length) {
     trial.note(std::to_string(count) + " rows of " + std::to_string(length));
     body(Lengths(count, length));
   };
+  if (trial.is_random()) {
+    const uint64_t budget = trial.any_length(type);
+    const uint64_t length = any_size(trial.random, 0, budget);
+    return rows(budget / std::max<uint64_t>(length, 1), length);
+  }
   const uint64_t modest = modest_budget(trial, type);
   const uint64_t large = large_budget(trial, type);
   rows(0, 0);
@@ -93,6 +115,7 @@ void for_each_shape(Trial& trial, Type type, const std::function<void(const Leng
     const std::vector<uint64_t> sizes = edge_sizes(cap);
     return draw(budget, [&] { return random.pick(sizes); });
   };
+  if (trial.is_random()) return shape("drawn", any_lengths(trial, type));
   shape("no segments", {});
   shape("one item", {1});
   shape("a few", {0, 3, 0, 4, 0});
@@ -155,7 +178,7 @@ std::string Cutting::name() const {
 Cutting any_cutting(Random& random) {
   const auto form = static_cast<SegmentForm>(random.below(4));
   if (form == SegmentForm::runs) return {form, any_key_kind(random)};
-  const Type type = random.pick<Type>({GPUPRIM_I32, GPUPRIM_U32, GPUPRIM_I64, GPUPRIM_U64});
+  const Type type = any_index_type(random);
   return {form, {type, random.one_in(4) ? View::prefix : random.pick(input_views(type))}};
 }
 
@@ -282,11 +305,16 @@ bool Cut::run(const Call& call, uint64_t count, bool writes, gpuprim_status outc
 
 void for_each_cut(Trial& trial, const Cutting& cutting, Type type, const std::function<void(const Cut&)>& body) {
   const auto shapes = cutting.form == SegmentForm::rows ? for_each_row_shape : for_each_shape;
-  shapes(trial, type, [&](const Lengths& lengths) { body(Cut(trial, cutting, lengths)); });
-  if (cutting.form == SegmentForm::rows || cutting.form == SegmentForm::runs) return;
+  const bool has_twists = cutting.form == SegmentForm::offsets || cutting.form == SegmentForm::ranges;
+  if (!trial.is_random() || !has_twists || !trial.random.one_in(10)) {
+    shapes(trial, type, [&](const Lengths& lengths) { body(Cut(trial, cutting, lengths)); });
+    if (trial.is_random() || !has_twists) return;
+  }
   constexpr std::array names{"",           "overlapping", "negative", "past the end", "far past the end",
                              "decreasing", "scrambled",   "garbage"};
-  for (size_t twist = cutting.form == SegmentForm::ranges ? 1 : 2; twist < names.size(); ++twist) {
+  std::vector<uint64_t> twists = iota(names.size());
+  twists.erase(twists.begin(), twists.begin() + (cutting.form == SegmentForm::ranges ? 1 : 2));
+  for (const uint64_t twist : trial.is_random() ? std::vector{trial.random.pick(twists)} : twists) {
     Lengths lengths(30);
     for (uint64_t& length : lengths) length = 1 + trial.random.below(40);
     lengths[trial.random.below(lengths.size())] = modest_budget(trial, type);

@@ -24,6 +24,7 @@ Items items_in(const Items& items, Span span);
 void overwrite(Items& items, uint64_t first, const Items& with);
 
 // Calls `body` with the lengths of segments in many shapes, and notes each. Wide items get fewer.
+// A random case gets one shape.
 void for_each_shape(Trial& trial, Type type, const std::function<void(const Lengths&)>& body);
 
 struct KeyKind {
@@ -105,7 +106,8 @@ class Cut {
   std::string note_;
 };
 
-// Calls `body` with cuts of every shape, and then with every twist that the form can have.
+// Calls `body` with cuts of every shape, and then with every twist that the form can have. A random case
+// gets one cut.
 void for_each_cut(Trial& trial, const Cutting& cutting, Type type, const std::function<void(const Cut&)>& body);
 
 }  // namespace gpuprim::test

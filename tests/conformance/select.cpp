@@ -1,8 +1,10 @@
 // Select and partition.
 #include <doctest/doctest.h>
 
+#include "composed.hpp"
 #include "invariance.hpp"
 #include "outputs.hpp"
+#include "random.hpp"
 #include "reference.hpp"
 #include "sample.hpp"
 
@@ -39,12 +41,14 @@ Items marked(Random& random, Items items, const Marks& marks) {
 
 // What decides whether an item passes.
 struct Criterion {
-  enum { non_zero, predicate, flags } by = predicate;
+  enum { non_zero, predicate, flags, composed } by = predicate;
   Type flag_type = GPUPRIM_BOOL;
   View flag_view = View::allocated;
 };
 
-Criterion any_criterion(Random& random, Type type) {
+Criterion any_criterion(Trial& trial, Type type) {
+  Random& random = trial.choices();
+  if (trial.is_random() && random.one_in(3)) return {Criterion::composed};
   if (type <= GPUPRIM_F64 && random.one_in(3)) return {Criterion::non_zero};
   if (random.one_in(2)) return {};
   const Type flag = random.pick(scalar_types());
@@ -58,6 +62,7 @@ class Sieve {
       : items(trial.input(type, length, Pattern::extremes)), passes(any_marks(trial, length)), trial_(trial) {
     if (criterion.by == Criterion::non_zero) items = marked(trial.random, items, passes);
     if (criterion.by == Criterion::predicate) write_predicate();
+    if (criterion.by == Criterion::composed) compose_predicate();
     if (criterion.by != Criterion::flags) return;
     trial.note(trial.note() + ", flags " + name_of(criterion.flag_type) + " " + name_of(criterion.flag_view));
     const Items flags = make_items(trial.random, criterion.flag_type, length, Pattern::extremes);
@@ -71,7 +76,7 @@ class Sieve {
   std::string look_up(const Marks& marks) {
     tables_.push_back(trial_.upload(marked(trial_.random, Items(GPUPRIM_U8, marks.size()), marks)));
     bindings_.tables.push_back(tables_.back().get());
-    return std::string("t").append(std::to_string(tables_.size() - 1)).append("[i]");
+    return std::string("t").append(std::to_string(bindings_.tables.size() - 1)).append("[i]");
   }
 
   [[nodiscard]] uint64_t count(uint64_t in_count) const {
@@ -98,7 +103,16 @@ class Sieve {
     trial_.note(trial_.note() + ", " + predicate_);
   }
 
+  void compose_predicate() {
+    const Composed& composed = composed_.emplace(trial_, item_and_index(items.type()));
+    const Composed::Function predicate = composed.predicate();
+    bindings_ = composed.bindings();
+    predicate_ = predicate.text;
+    passes = passing(predicate, items);
+  }
+
   Trial& trial_;
+  std::optional<Composed> composed_;
   std::optional<Operand> flags_;
   std::vector<Array> tables_;
   Bindings bindings_;
@@ -210,14 +224,27 @@ void check_partitions(Trial& trial, const Partition& partition) {
   for (const uint64_t length : trial.sizes(partition.type)) check_partition(trial, partition, length);
 }
 
+void check_any_select(Trial& trial, Type type, const Layout& layout) {
+  Random& random = trial.choices();
+  check_select(
+      trial, {"", type, type, any_criterion(trial, type), any_index_output(random), any_index_output(random), layout});
+}
+
+const RandomCases random_selections("select", {any_movable_type, true}, check_any_select);
+
+void check_any_partition(Trial& trial, Type type, const Layout& layout) {
+  Random& random = trial.choices();
+  const auto targets = random.pick<Targets>({{0, 0}, {0, 2}, {0, 0, 0}, {0, 1, 1}, {0, 0, 2}, {0, 1, 2}});
+  check_partitions(trial, {"", targets, type, any_criterion(trial, type), any_index_output(random),
+                           random.below(targets.size()), false, layout});
+}
+
+const RandomCases random_partitions("partition", {any_movable_type}, check_any_partition);
+
 }  // namespace
 
 TEST_CASE("select keeps the items that pass, of every type and between every kind of array") {
-  run_sample("select", {movable_types(), 2, true}, [](Trial& trial, Type type, const Layout& layout) {
-    Random& random = trial.random;
-    check_select(trial, {"", type, type, any_criterion(random, type), any_index_output(random),
-                         any_index_output(random), layout});
-  });
+  run_sample("select", {movable_types(), 2, true}, check_any_select);
 }
 
 TEST_CASE("select gives items, indices, both or only their number") {
@@ -278,12 +305,7 @@ TEST_CASE("partition keeps each part in order, in an output of its own or after 
     trial.run([&](auto* on) { return gpuprim_partition(on, in.get(), out.get(), nullptr, &thirds); });
     out.expect(item.gather(Places(length, 0)));
   });
-  run_sample("partition", {movable_types(), 1}, [](Trial& trial, Type type, const Layout& layout) {
-    Random& random = trial.random;
-    const auto targets = random.pick<Targets>({{0, 0}, {0, 2}, {0, 0, 0}, {0, 1, 1}, {0, 0, 2}, {0, 1, 2}});
-    check_partitions(trial, {"", targets, type, any_criterion(random, type), any_index_output(random),
-                             random.below(targets.size()), false, layout});
-  });
+  run_sample("partition", {movable_types(), 1}, check_any_partition);
 }
 
 }  // namespace gpuprim::test

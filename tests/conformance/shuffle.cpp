@@ -3,6 +3,7 @@
 #include <cmath>
 
 #include "outputs.hpp"
+#include "random.hpp"
 #include "sample.hpp"
 
 namespace gpuprim::test {
@@ -39,18 +40,22 @@ void expect_even(const std::string& what, const std::vector<double>& counts, dou
                                                            std::to_string(counts.size()) + " cells");
 }
 
+void check_shuffles(Trial& trial, Type type, const Layout& layout) {
+  for (const uint64_t length : trial.sizes(type)) {
+    const Items input = trial.input(type, length);
+    const InOut arrays(trial, layout, input, type);
+    const gpuprim_shuffle_options options{sizeof options, trial.random.next()};
+    trial.run([&](gpuprim_stream* stream) { return gpuprim_shuffle(stream, arrays.in(), arrays.out(), &options); });
+    arrays.expect(input.gather(order_of(trial, arrays.count(), options.seed)));
+  }
+}
+
+const RandomCases random_shuffles("shuffle", {any_movable_type, true}, check_shuffles);
+
 }  // namespace
 
 TEST_CASE("the order of a shuffle depends on the seed and the number of items, and not on their type or array") {
-  run_sample("shuffle", {movable_types(), 1, true}, [](Trial& trial, Type type, const Layout& layout) {
-    for (const uint64_t length : trial.sizes(type)) {
-      const Items input = trial.input(type, length);
-      const InOut arrays(trial, layout, input, type);
-      const gpuprim_shuffle_options options{sizeof options, trial.random.next()};
-      trial.run([&](gpuprim_stream* stream) { return gpuprim_shuffle(stream, arrays.in(), arrays.out(), &options); });
-      arrays.expect(input.gather(order_of(trial, arrays.count(), options.seed)));
-    }
-  });
+  run_sample("shuffle", {movable_types(), 1, true}, check_shuffles);
 }
 
 // The checksums are of the orders that the CPU backend gives.

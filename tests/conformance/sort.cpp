@@ -6,6 +6,7 @@
 #include <optional>
 
 #include "invariance.hpp"
+#include "random.hpp"
 #include "reference.hpp"
 #include "sample.hpp"
 #include "segments.hpp"
@@ -139,8 +140,6 @@ SortOrder any_directions(Random& random, Type key) {
   return {static_cast<uint32_t>(random.below(uint64_t{1} << fields_of(key).size()))};
 }
 
-Type any_index_type(Random& random) { return random.pick<Type>({GPUPRIM_I32, GPUPRIM_U32, GPUPRIM_I64, GPUPRIM_U64}); }
-
 Request any_request(Random& random, Type key, const Layout& layout) {
   Request request{.keys = layout, .order = any_directions(random, key)};
   if (random.one_in(3)) return request;
@@ -220,6 +219,55 @@ Items repeated(Type type, const std::vector<uint64_t>& period, uint64_t length) 
 
 constexpr Request with_indices{.index_type = GPUPRIM_U32};
 constexpr Request with_values{.value_type = GPUPRIM_U32};
+
+// At times on a range of bits.
+SortOrder any_order(Random& random, Type key) {
+  SortOrder order = any_directions(random, key);
+  if (!is_integer(key) || !random.one_in(3)) return order;
+  order.end_bit = 1 + random.below(bit_width(key));
+  order.begin_bit = random.below(order.end_bit);
+  return order;
+}
+
+Request any_request_with_values(Random& random, Type key, const Layout& layout) {
+  Request request = any_request(random, key, layout);
+  request.order = any_order(random, key);
+  if (random.one_in(2)) return request;
+  request.value_type = any_movable_type(random);
+  request.values = any_layout(random, request.value_type, {.in_place = true});
+  return request;
+}
+
+const RandomCases random_sorts("sort", {any_computable_type, true}, [](Trial& trial, Type type, const Layout& layout) {
+  const Request request = any_request_with_values(trial.choices(), type, layout);
+  check_sort(trial, request, trial.keys(type, trial.any_length(std::max(type, request.value_type, by_size))));
+});
+
+const RandomCases random_segments("segment sort", {any_computable_type, true},
+                                  [](Trial& trial, Type type, const Layout& layout) {
+                                    Random& choices = trial.choices();
+                                    Request request = any_request_with_values(choices, type, layout);
+                                    request.array_indices = request.index_type != 0 && choices.one_in(2);
+                                    if (type == GPUPRIM_U32 && choices.one_in(2)) {
+                                      request.by_less = true;
+                                      request.order = {request.order.descending_fields, 0,
+                                                       1 + static_cast<uint32_t>(trial.random.below(32))};
+                                    }
+                                    check_segments(trial, any_cutting(choices), type, request);
+                                  });
+
+const RandomCases random_buffers("sort in buffers", {any_computable_type}, [](Trial& trial, Type type, const Layout&) {
+  Random& choices = trial.choices();
+  const Type value = choices.one_in(3) ? 0 : any_movable_type(choices);
+  const Layout views{without_prefix(any_output_view(choices, type)),
+                     without_prefix(any_output_view(choices, value != 0 ? value : type))};
+  const SortOrder order = any_order(choices, type);
+  const Type wider = std::max(type, value, by_size);
+  if (!choices.one_in(3)) return check_buffered(trial, views, trial.keys(type, trial.any_length(wider)), value, order);
+  for_each_cut(trial, any_cutting(choices), wider, [&](const Cut& cut) {
+    check_buffered(trial, views, trial.keys(type, cut.length()), value, order, &cut);
+  });
+});
 
 }  // namespace
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "random.hpp"
 #include "sample.hpp"
 
 namespace gpuprim::test {
@@ -22,30 +23,40 @@ void expect_items_swapped(const Operand& a, uint64_t a_index, const Operand& b, 
   b.expect(expected_b);
 }
 
+void check_ranges(Trial& trial, Type type, const Layout& layout) {
+  for (const uint64_t length : trial.sizes(type)) {
+    const Operand a(trial, "a", layout.in, trial.input(type, length));
+    const Operand b(trial, "b", layout.out, make_items(trial.random, type, length));
+    trial.run([&](gpuprim_stream* stream) { return gpuprim_swap_ranges(stream, a.get(), b.get(), nullptr); });
+    expect_swapped(a, b);
+  }
+}
+
+const RandomCases random_ranges("swap ranges", {any_movable_type, false, true}, check_ranges);
+
+void check_items(Trial& trial, Type type, const Layout& layout) {
+  std::vector<uint64_t> lengths{1, 2, 12, 1001};
+  if (trial.is_random()) lengths = {any_size(trial.random, 1, 5000)};
+  for (const uint64_t length : lengths) {
+    const Operand a(trial, "a", without_prefix(layout.in), trial.input(type, length));
+    const Operand b(trial, "b", without_prefix(layout.out), make_items(trial.random, type, length + 3));
+    const uint64_t i = trial.random.below(length);
+    const uint64_t j = trial.random.below(length + 3);
+    trial.run([&](gpuprim_stream* stream) { return gpuprim_iter_swap(stream, a.get(), i, b.get(), j, nullptr); });
+    expect_items_swapped(a, i, b, j);
+  }
+}
+
+const RandomCases random_items("iter swap", {any_movable_type, false, true}, check_items);
+
 }  // namespace
 
 TEST_CASE("swap_ranges exchanges two arrays") {
-  run_sample("swap_ranges", {movable_types(), 3, false, true}, [](Trial& trial, Type type, const Layout& layout) {
-    for (const uint64_t length : trial.sizes(type)) {
-      const Operand a(trial, "a", layout.in, trial.input(type, length));
-      const Operand b(trial, "b", layout.out, make_items(trial.random, type, length));
-      trial.run([&](gpuprim_stream* stream) { return gpuprim_swap_ranges(stream, a.get(), b.get(), nullptr); });
-      expect_swapped(a, b);
-    }
-  });
+  run_sample("swap_ranges", {movable_types(), 3, false, true}, check_ranges);
 }
 
 TEST_CASE("iter_swap exchanges one item of each array") {
-  run_sample("iter_swap", {movable_types(), 2, false, true}, [](Trial& trial, Type type, const Layout& layout) {
-    for (const uint64_t length : {1, 2, 12, 1001}) {
-      const Operand a(trial, "a", without_prefix(layout.in), trial.input(type, length));
-      const Operand b(trial, "b", without_prefix(layout.out), make_items(trial.random, type, length + 3));
-      const uint64_t i = trial.random.below(length);
-      const uint64_t j = trial.random.below(length + 3);
-      trial.run([&](gpuprim_stream* stream) { return gpuprim_iter_swap(stream, a.get(), i, b.get(), j, nullptr); });
-      expect_items_swapped(a, i, b, j);
-    }
-  });
+  run_sample("iter_swap", {movable_types(), 2, false, true}, check_items);
 }
 
 TEST_CASE("iter_swap works within one array, and on one item") {

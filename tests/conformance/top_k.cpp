@@ -4,6 +4,7 @@
 #include <cmath>
 #include <utility>
 
+#include "random.hpp"
 #include "reference.hpp"
 #include "sample.hpp"
 #include "segments.hpp"
@@ -176,6 +177,41 @@ void check_segmented(Trial& trial, const Segmented& choice) {
     }
   });
 }
+
+// The range of k is a choice, as each has kernels of its own.
+uint64_t any_k_in_a_range(Trial& trial) {
+  const auto [least, most] =
+      trial.choices().pick<std::pair<uint64_t, uint64_t>>({{1, 32}, {33, 256}, {257, 2048}, {2049, 50'000}});
+  return any_size(trial.random, least, most);
+}
+
+const RandomCases random_tops("top k", {any_computable_type}, [](Trial& trial, Type type, const Layout& layout) {
+  const Wanted wanted = Wanted::any(trial.choices());
+  const uint64_t k = any_k_in_a_range(trial);
+  check_top_k(trial, trial.keys(type, trial.any_length(type)), k, wanted, layout);
+});
+
+const RandomCases random_segments("segment top k", {any_computable_type},
+                                  [](Trial& trial, Type type, const Layout& layout) {
+                                    const Segmented choice{any_cutting(trial.choices()), type, layout.in};
+                                    const Wanted wanted = Wanted::any(trial.choices());
+                                    const uint64_t k = any_k_in_a_range(trial);
+                                    for_each_cut(trial, choice.cutting, type, [&](const Cut& cut) {
+                                      constexpr uint64_t most_results = 50'000;
+                                      check_cut(trial, choice, cut,
+                                                std::min(k, 1 + most_results / (cut.capacity() + 1)), wanted);
+                                    });
+                                  });
+
+const RandomCases random_ranks("nth", {any_computable_type}, [](Trial& trial, Type type, const Layout& layout) {
+  const Wanted wanted = Wanted::any(trial.choices());
+  const Items items = trial.keys(type, trial.any_length(type));
+  const uint64_t near_an_end = any_size(trial.random, 0, items.size());
+  const auto k =
+      trial.random.pick<uint64_t>({near_an_end, items.size() - near_an_end, trial.random.below(items.size() + 2)});
+  const Array rank = trial.choices().one_in(3) ? trial.upload(Items::of<uint64_t>(GPUPRIM_U64, {k})) : nullptr;
+  check_nth(trial, items, k, wanted, layout, rank.get());
+});
 
 }  // namespace
 

@@ -1,5 +1,7 @@
 #include <doctest/doctest.h>
 
+#include "composed.hpp"
+#include "random.hpp"
 #include "reference.hpp"
 #include "sample.hpp"
 
@@ -19,18 +21,40 @@ void check_transform(Trial& trial, const Layout& layout, const Items& input, con
   arrays.expect(expected.first(arrays.count()), match);
 }
 
+void check_casts(Trial& trial, Type type, const Layout& layout) {
+  const Type out = layout.placement == Placement::apart ? any_type_like(trial.choices(), type) : type;
+  for (const uint64_t length : trial.sizes(type)) {
+    const Items input = trial.keys(type, length);
+    trial.note(trial.note() + ", into " + name_of(out));
+    const Match match = out == type ? Match::bits : Match::any_nan;
+    check_transform(trial, layout, input, nullptr, reference::cast(input, out), match);
+  }
+}
+
+const RandomCases random_casts("cast", {any_computable_type, true}, check_casts);
+
+void check_composed(Trial& trial, Type type, const Layout& layout) {
+  // Many results make more of each compile.
+  Types fields(1 + trial.choices().below(GPUPRIM_MAX_FIELDS));
+  for (Type& field : fields) field = any_scalar_type(trial.choices());
+  const Type out = layout.placement == Placement::apart ? record(fields) : type;
+  const Composed composed(trial, item_and_index(type));
+  const Composed::Function op = composed.results(out);
+  const Items input = trial.keys(type, trial.any_length(GPUPRIM_OPAQUE(64)));
+  Items expected(out, input.size());
+  for (uint64_t i = 0; i < input.size(); ++i) expected.set(i, op.value(input.get(i), {i}));
+  auto options = composed.bindings().options<gpuprim_transform_options>();
+  options.op = op.text.c_str();
+  check_transform(trial, layout, input, &options, expected, Match::any_nan);
+}
+
+const RandomCases random_transforms("transform", {any_computable_type, true}, check_composed);
+const RandomCases random_expressions("expression", {any_computable_type}, check_composed);
+
 }  // namespace
 
 TEST_CASE("transform casts to the output's type") {
-  run_sample("transform", {computable_types(), 4, true}, [](Trial& trial, Type type, const Layout& layout) {
-    const Type out = layout.placement == Placement::apart ? any_type_like(trial.random, type) : type;
-    for (const uint64_t length : trial.sizes(type)) {
-      const Items input = trial.keys(type, length);
-      trial.note(trial.note() + ", into " + name_of(out));
-      const Match match = out == type ? Match::bits : Match::any_nan;
-      check_transform(trial, layout, input, nullptr, reference::cast(input, out), match);
-    }
-  });
+  run_sample("transform", {computable_types(), 4, true}, check_casts);
 }
 
 TEST_CASE("transform gives its expression the item, the index, params and tables") {
