@@ -1,10 +1,15 @@
-file(GLOB sources CONFIGURE_DEPENDS *.cpp)
+file(GLOB sources RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} CONFIGURE_DEPENDS *.cpp)
+set(helpers composed.cpp data.cpp harness.cpp items.cpp operand.cpp operators.cpp reference.cpp)
+list(REMOVE_ITEM sources ${helpers})
 
 # These go through every item of every run.
 set_source_files_properties(data.cpp items.cpp operand.cpp reference.cpp PROPERTIES COMPILE_OPTIONS -O2)
 
+add_library(gpuprim_test_helpers STATIC ${helpers})
+target_link_libraries(gpuprim_test_helpers PUBLIC gpuprim gpuprim_test_main Threads::Threads)
+
 add_executable(gpuprim-conformance ${sources})
-target_link_libraries(gpuprim-conformance PRIVATE gpuprim gpuprim_test_main Threads::Threads)
+target_link_libraries(gpuprim-conformance PRIVATE gpuprim_test_helpers)
 
 # A run with the given variables set: of the random cases if the name has "random", else of the others. The
 # trailing arguments are more test properties.

@@ -5,7 +5,6 @@
 #include <cmath>
 #include <compare>
 
-#include "random.hpp"
 #include "reference.hpp"
 
 namespace gpuprim::test {

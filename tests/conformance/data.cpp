@@ -219,4 +219,22 @@ std::vector<uint64_t> iota(uint64_t length) {
   return indices;
 }
 
+Type any_scalar_type(Random& random) { return random.pick(scalar_types()); }
+
+Type any_float_type(Random& random) { return random.pick<Type>({GPUPRIM_F16, GPUPRIM_BF16, GPUPRIM_F32, GPUPRIM_F64}); }
+
+Type any_index_type(Random& random) { return random.pick<Type>({GPUPRIM_I32, GPUPRIM_U32, GPUPRIM_I64, GPUPRIM_U64}); }
+
+Type any_computable_type(Random& random) {
+  Types fields(random.one_in(3) ? 2 + random.below(random.one_in(3) ? GPUPRIM_MAX_FIELDS - 1 : 2) : 1);
+  for (Type& field : fields) field = any_scalar_type(random);
+  return record(fields);
+}
+
+Type any_movable_type(Random& random) {
+  if (!random.one_in(5)) return any_computable_type(random);
+  const uint64_t bytes = 1 + random.below(random.one_in(4) ? 256 : 32);
+  return GPUPRIM_OPAQUE(bytes);
+}
+
 }  // namespace gpuprim::test

@@ -80,4 +80,10 @@ Items make_keys(Random& random, Type type, uint64_t length, Pattern pattern);
 
 std::vector<uint64_t> iota(uint64_t length);
 
+Type any_scalar_type(Random& random);
+Type any_float_type(Random& random);
+Type any_index_type(Random& random);
+Type any_computable_type(Random& random);  // a scalar, or a record of any fields
+Type any_movable_type(Random& random);     // one of those, or an opaque block of any size
+
 }  // namespace gpuprim::test

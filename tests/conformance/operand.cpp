@@ -4,7 +4,6 @@
 #include <utility>
 
 #include "composed.hpp"
-#include "random.hpp"
 
 namespace gpuprim::test {
 namespace {
@@ -95,6 +94,15 @@ std::vector<View> output_views(Type type) {
   std::vector<View> views = input_views(type);
   std::erase_if(views, [](View view) { return !is_writable(view); });
   return views;
+}
+
+View any_input_view(Random& random, Type type) {
+  if (random.one_in(8)) return View::composed;
+  return random.one_in(4) ? View::allocated : random.pick(input_views(type));
+}
+
+View any_output_view(Random& random, Type type) {
+  return random.one_in(4) ? View::allocated : random.pick(output_views(type));
 }
 
 Operand::Operand(Trial& trial, std::string name, View view, Items contents)

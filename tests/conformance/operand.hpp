@@ -36,6 +36,10 @@ bool is_writable(View view);
 std::vector<View> input_views(Type type);
 std::vector<View> output_views(Type type);
 
+// Plain arrays come up most, as kernels have paths of their own for them.
+View any_input_view(Random& random, Type type);
+View any_output_view(Random& random, Type type);
+
 // For an operand whose count would not be the call's, such as the one item that a reduction writes.
 constexpr View without_prefix(View view) { return view == View::prefix ? View::slice : view; }
 

@@ -1,6 +1,5 @@
 #include "outputs.hpp"
 
-#include "random.hpp"
 #include "reference.hpp"
 
 namespace gpuprim::test {

@@ -2,7 +2,6 @@
 
 #include <doctest/doctest.h>
 
-#include <algorithm>
 #include <map>
 
 namespace gpuprim::test {
@@ -37,33 +36,6 @@ RandomRun run_for(const Device& device) {
 }
 
 }  // namespace
-
-Type any_scalar_type(Random& random) { return random.pick(scalar_types()); }
-
-Type any_float_type(Random& random) { return random.pick<Type>({GPUPRIM_F16, GPUPRIM_BF16, GPUPRIM_F32, GPUPRIM_F64}); }
-
-Type any_index_type(Random& random) { return random.pick<Type>({GPUPRIM_I32, GPUPRIM_U32, GPUPRIM_I64, GPUPRIM_U64}); }
-
-Type any_computable_type(Random& random) {
-  Types fields(random.one_in(3) ? 2 + random.below(random.one_in(3) ? GPUPRIM_MAX_FIELDS - 1 : 2) : 1);
-  for (Type& field : fields) field = any_scalar_type(random);
-  return record(fields);
-}
-
-Type any_movable_type(Random& random) {
-  if (!random.one_in(5)) return any_computable_type(random);
-  const uint64_t bytes = 1 + random.below(random.one_in(4) ? 256 : 32);
-  return GPUPRIM_OPAQUE(bytes);
-}
-
-View any_input_view(Random& random, Type type) {
-  if (random.one_in(8)) return View::composed;
-  return random.one_in(4) ? View::allocated : random.pick(input_views(type));
-}
-
-View any_output_view(Random& random, Type type) {
-  return random.one_in(4) ? View::allocated : random.pick(output_views(type));
-}
 
 Layout any_layout(Random& random, Type type, const Domain& domain) {
   const View out = any_output_view(random, type);

@@ -7,17 +7,7 @@
 
 namespace gpuprim::test {
 
-Type any_scalar_type(Random& random);
-Type any_float_type(Random& random);
-Type any_index_type(Random& random);
-Type any_computable_type(Random& random);  // a scalar, or a record of any fields
-Type any_movable_type(Random& random);     // one of those, or an opaque block of any size
-
 inline bool by_size(Type a, Type b) { return size_of(a) < size_of(b); }
-
-// Plain arrays come up most, as kernels have paths of their own for them.
-View any_input_view(Random& random, Type type);
-View any_output_view(Random& random, Type type);
 
 // What a primitive takes as its main input.
 struct Domain {

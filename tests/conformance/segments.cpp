@@ -4,8 +4,6 @@
 #include <cmath>
 #include <numeric>
 
-#include "random.hpp"
-
 namespace gpuprim::test {
 namespace {
 
