@@ -1,6 +1,6 @@
 add_subdirectory(expression)
 
-file(GLOB sources CONFIGURE_DEPENDS *.cpp)
+file(GLOB sources CONFIGURE_DEPENDS *.cpp chunks/*.cpp)
 set(exports ${CMAKE_CURRENT_SOURCE_DIR}/gpuprim.map)
 
 # For plugins and for users of the device headers, which do not link the library.

@@ -58,6 +58,9 @@ Array slice(const Array& base, uint64_t first, uint64_t length);
 Extent common_extent(std::span<const Array* const> arrays);
 inline Extent common_extent(std::initializer_list<const Array*> arrays) { return common_extent(std::span(arrays)); }
 
+// Absent for a null array.
+inline Formula items_of(const Array* array) { return array != nullptr ? array->items : Formula{}; }
+
 inline Extent extent_of(const Array& array) { return {array.length, array.count}; }
 // The lesser of two extents of any lengths.
 Extent shorter(const Extent& a, const Extent& b);

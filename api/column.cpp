@@ -94,6 +94,21 @@ Interval used_positions(const Column& column) {
   return interval;
 }
 
+Stretch stretch_from(const Column& column, uint64_t item) {
+  Stretch stretch{static_cast<int64_t>(item), 1, column.item_count() - item};
+  if (!column.path) return stretch;
+  for (const Grid& grid : *column.path) {
+    const uint32_t last = grid.rank - 1;
+    if (last != 0) {
+      const int64_t rest_of_row = stretch.step == 1 ? grid.shape[last] - stretch.position % grid.shape[last] : 1;
+      stretch.length = std::min<uint64_t>(stretch.length, rest_of_row);
+    }
+    stretch.position = apply(grid, stretch.position);
+    stretch.step = stretch.length > 1 ? stretch.step * grid.strides[last] : 1;
+  }
+  return stretch;
+}
+
 void reindex(std::vector<Column>& columns, const Grid& grid, uint64_t length) {
   // Columns that shared a path share its successor, so that a kernel works out their position once.
   std::map<std::shared_ptr<const Path>, std::shared_ptr<const Path>> successors;

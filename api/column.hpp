@@ -49,6 +49,16 @@ struct Interval {
 // Holds every position of a column that is not empty, and little more.
 Interval used_positions(const Column& column);
 
+// Items whose positions are `step` apart.
+struct Stretch {
+  int64_t position = 0;
+  int64_t step = 1;
+  uint64_t length = 0;
+};
+
+// One that begins at `item`, and is not empty.
+Stretch stretch_from(const Column& column, uint64_t item);
+
 // Changes the itemwise columns so that they have `length` items, item i being what was item grid(i).
 void reindex(std::vector<Column>& columns, const Grid& grid, uint64_t length);
 

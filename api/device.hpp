@@ -24,6 +24,7 @@ struct gpuprim_device {
   [[nodiscard]] const std::string& label() const { return label_; }
   [[nodiscard]] gpuprim_device_info info() const;
   [[nodiscard]] bool is_host() const { return (found_.info.traits & GPUPRIM_TRAIT_HOST) != 0; }
+  [[nodiscard]] const gpuprim_plugin& table() const { return table_; }
   [[nodiscard]] uint32_t ordinal() const { return found_.ordinal; }
   [[nodiscard]] gpuprim::Origin origin() const { return origin_; }
 

@@ -37,6 +37,12 @@ Formula Operator::identity() const {
   return composer.finish(zeros);
 }
 
+Operator Operator::with_formula(Formula formula) const {
+  Operator moved(std::move(formula));
+  moved.builtins_ = builtins_;
+  return moved;
+}
+
 gpuprim_operator Operator::describe(Operation& operation) const {
   gpuprim_operator description{.function = operation.function(formula_)};
   std::copy(builtins_.begin(), builtins_.end(), description.builtin);
@@ -76,15 +82,21 @@ gpuprim_reduce_operation describe_reduce(Operation& operation, const Fold& fold,
   return reduce;
 }
 
+gpuprim_scan_operation describe_scan(Operation& operation, const Fold& fold, const Destination& out, ScanForm form,
+                                     bool in_place) {
+  return {.in = operation.input(fold.in),
+          .op = fold.op.describe(operation),
+          .init = operation.function(fold.init),
+          .out = operation.sink(out),
+          .exclusive = form.exclusive,
+          .total = form.total,
+          .in_place = in_place};
+}
+
 Formula add_offsets(Call& call, const Extent& extent, const Formula& lengths, const Operator& sum) {
   Formula offsets = call.temporary({GPUPRIM_I64}, extent.length + 1);
   call.add(GPUPRIM_OPERATION_SCAN, extent, [&](Operation& operation) {
-    return gpuprim_scan_operation{.in = operation.input(lengths),
-                                  .op = sum.describe(operation),
-                                  .init = operation.function(sum.identity()),
-                                  .out = operation.sink(Destination(offsets)),
-                                  .exclusive = 1,
-                                  .total = 1};
+    return describe_scan(operation, {sum, lengths, sum.identity()}, Destination(offsets), {true, true});
   });
   return offsets;
 }

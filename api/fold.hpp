@@ -16,6 +16,8 @@ class Operator {
   [[nodiscard]] const Formula& formula() const { return formula_; }
   // A custom operator has none, and gives zeros.
   [[nodiscard]] Formula identity() const;
+  // The same operator, with its tables elsewhere.
+  [[nodiscard]] Operator with_formula(Formula formula) const;
 
   gpuprim_operator describe(Operation& operation) const;
 
@@ -40,6 +42,14 @@ Fold sum_of_ones(FieldType type);
 // The description of a reduction. By default an empty input gives `init`, else the operator's identity.
 gpuprim_reduce_operation describe_reduce(Operation& operation, const Fold& fold, const Destination& out,
                                          const Formula& empty = {});
+
+// The members are those of gpuprim_scan_operation.
+struct ScanForm {
+  bool exclusive = false;
+  bool total = false;
+};
+gpuprim_scan_operation describe_scan(Operation& operation, const Fold& fold, const Destination& out, ScanForm form,
+                                     bool in_place = false);
 
 // Adds the exclusive scan of i64 `lengths` from 0, with its total, and gives the temporary that holds it.
 Formula add_offsets(Call& call, const Extent& extent, const Formula& lengths, const Operator& sum);

@@ -2,7 +2,8 @@
 #include <variant>
 
 #include "api/bins.hpp"
-#include "api/call.hpp"
+#include "api/chunks/choice.hpp"
+#include "api/chunks/primitives.hpp"
 #include "api/expression/bits.hpp"
 #include "api/outlet.hpp"
 
@@ -108,6 +109,10 @@ void histogram(gpuprim_stream* stream, const Array& in, const Array& counts, con
 
   Call call("histogram", stream, {input("in", &in), input("edges", options.edges), output("counts", &counts)});
   const auto* even = std::get_if<FloatBins>(&bins);
+  if (chunks::are_due(call)) {
+    const Formula bin = even != nullptr ? even->bin(item, {}) : std::get<Formula>(bins);
+    return chunks::histogram({call.stream(), extent_of(in)}, in.items, bin, counts);
+  }
   const Formula bin =
       even != nullptr ? with_table(call, item, *even, counts.items.types()[0]) : std::get<Formula>(bins);
   call.add(GPUPRIM_OPERATION_HISTOGRAM, extent_of(in), [&](Operation& operation) {

@@ -29,20 +29,40 @@ void copy_past_caches(std::byte* to, const std::byte* from, uint64_t bytes) {
 
 void copy_values(std::byte* to, int64_t to_stride, const std::byte* from, int64_t from_stride,
                  const HostValues& values) {
+  // The fence costs more than a short stretch gains.
+  constexpr uint64_t fewest_bytes_past_caches = 4096;
+  if (values.is_packed() && values.bytes() < fewest_bytes_past_caches)
+    return void(std::memcpy(to, from, values.bytes()));
   if (values.is_packed()) return copy_past_caches(to, from, values.bytes());
   with_size(values.size, [=, length = static_cast<int64_t>(values.length)](auto size) {
     for (int64_t at = 0; at < length; ++at) std::memcpy(to + at * to_stride, from + at * from_stride, size);
   });
 }
 
+// `copy` takes values that have a stride, and the offset of their first byte among the packed ones.
+template <class Copy>
+void for_each_stretch(const HostValues& values, const Copy& copy) {
+  if (values.stretches == nullptr) return copy(values, 0);
+  for (uint64_t done = 0; done < values.length;) {
+    HostValues stretch = (*values.stretches)(values.skipped + done);
+    stretch.length = std::min(stretch.length, values.length - done);
+    copy(stretch, done * values.size);
+    done += stretch.length;
+  }
+}
+
 }  // namespace
 
 void pack(const HostValues& values, std::byte* packed) {
-  copy_values(packed, values.size, values.first, values.stride, values);
+  for_each_stretch(values, [&](const HostValues& part, uint64_t offset) {
+    copy_values(packed + offset, part.size, part.first, part.stride, part);
+  });
 }
 
 void unpack(const std::byte* packed, const HostValues& values) {
-  copy_values(values.first, values.stride, packed, values.size, values);
+  for_each_stretch(values, [&](const HostValues& part, uint64_t offset) {
+    copy_values(part.first, part.stride, packed + offset, part.size, part);
+  });
 }
 
 }  // namespace gpuprim

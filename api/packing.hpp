@@ -4,24 +4,36 @@
 #include <algorithm>
 #include <cstddef>
 #include <cstdint>
+#include <functional>
 #include <type_traits>
 
 namespace gpuprim {
 
-// `length` values of `size` bytes, `stride` bytes apart.
+struct HostValues;
+
+// For values that no one stride describes: some that follow from that one on. It must not throw.
+using Stretches = std::function<HostValues(uint64_t number)>;
+
+// `length` values of `size` bytes, `stride` bytes apart; or those of `stretches`, from number `skipped` on.
 struct HostValues {
   std::byte* first = nullptr;
   uint64_t length = 0;
   int64_t stride = 1;
   uint32_t size = 1;
+  const Stretches* stretches = nullptr;
+  uint64_t skipped = 0;
 
   [[nodiscard]] uint64_t bytes() const { return length * size; }
-  [[nodiscard]] bool is_packed() const { return length <= 1 || stride == size; }
+  [[nodiscard]] bool is_packed() const { return stretches == nullptr && (length <= 1 || stride == size); }
 
   // Cut into parts of `part_length` values, of which the last may be shorter.
   [[nodiscard]] HostValues part(uint64_t number, uint64_t part_length) const {
     const uint64_t start = number * part_length;
-    return {first + static_cast<int64_t>(start) * stride, std::min(part_length, length - start), stride, size};
+    return slice(start, std::min(part_length, length - start));
+  }
+  [[nodiscard]] HostValues slice(uint64_t start, uint64_t count) const {
+    if (stretches != nullptr) return {nullptr, count, stride, size, stretches, skipped + start};
+    return {first + static_cast<int64_t>(start) * stride, count, stride, size};
   }
 };
 

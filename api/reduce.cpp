@@ -1,3 +1,5 @@
+#include "api/chunks/choice.hpp"
+#include "api/chunks/primitives.hpp"
 #include "api/runs.hpp"
 
 using namespace gpuprim;
@@ -41,11 +43,13 @@ void exact_sum(gpuprim_stream* stream, const Array& in, const Array& out, const 
   const Formula init = options.init != nullptr ? Scope(arguments).compose_init(options.init, types) : Formula{};
 
   Call call("reduce", stream, {input("in", &in), output("out", &out)}, arguments);
-  call.add(GPUPRIM_OPERATION_EXACT_SUM, extent_of(in), [&](Operation& operation) {
+  const auto describe = [&](Operation& operation) {
     return gpuprim_exact_sum_operation{
         .in = operation.input(items), .init = operation.function(init), .out = operation.sink_of(&out)};
-  });
-  call.run();
+  };
+  if (chunks::try_whole(call, [&] { call.add(GPUPRIM_OPERATION_EXACT_SUM, extent_of(in), describe); })) return;
+  fail(GPUPRIM_ERROR_MEMORY, "`in` does not fit ", call.stream().device().label(),
+       ", and a `reproducible` sum is not worked in chunks; sum it on the CPU, which gives the same bits");
 }
 
 void reduce(gpuprim_stream* stream, const Array& in, const Array& out, const gpuprim_reduce_options& options) {
@@ -62,6 +66,9 @@ void reduce(gpuprim_stream* stream, const Array& in, const Array& out, const gpu
 
   Call call("reduce", stream, {input("in", &in), output("out", &out)}, arguments, Effort::one_pass,
             operands_of(segments));
+  if (chunks::are_due(call, segments)) {
+    return chunks::reduce({call.stream(), extent_of(in), segments, room}, fold, out.items);
+  }
   const Destination totals(out.items);
   const auto describe = [&](Operation& operation) { return describe_reduce(operation, fold, totals); };
   if (segments == nullptr) {

@@ -1,5 +1,5 @@
-#include "api/fold.hpp"
-#include "api/segments.hpp"
+#include "api/chunks/choice.hpp"
+#include "api/chunks/primitives.hpp"
 
 using namespace gpuprim;
 
@@ -87,25 +87,22 @@ gpuprim_status gpuprim_scan(gpuprim_stream* stream, const gpuprim_array* in, gpu
         refuse("`init` is null, but an exclusive scan with a custom `op` starts from it; set it");
       fold.init = fold.op.identity();
     }
+
+    Call call("scan", stream, {input("in", in), output("out", out).may_be("in")}, arguments, Effort::one_pass,
+              operands_of(segments));
+    const Extent extent = common_extent({in, out});
+    if (chunks::are_due(call, segments)) {
+      return chunks::scan({call.stream(), extent, segments}, fold, out->items, {exclusive, total});
+    }
     Destination results(out->items);
     if (segments != nullptr && segments->are_runs()) {
       fold = by_runs(fold, *segments, exclusive);
       results.append_or_drop(nullptr, 1);
     }
-
-    Call call("scan", stream, {input("in", in), output("out", out).may_be("in")}, arguments, Effort::one_pass,
-              operands_of(segments));
     const auto describe = [&](Operation& operation) {
-      return gpuprim_scan_operation{.in = operation.input(fold.in),
-                                    .op = fold.op.describe(operation),
-                                    .init = operation.function(fold.init),
-                                    .out = operation.sink(results),
-                                    .exclusive = exclusive,
-                                    .total = total,
-                                    .in_place = call.in_place()};
+      return describe_scan(operation, fold, results, {exclusive, total}, call.in_place());
     };
-    add_itemwise(call, segments, common_extent({in, out}), GPUPRIM_OPERATION_SCAN, GPUPRIM_OPERATION_SEGMENT_SCAN,
-                 describe);
+    add_itemwise(call, segments, extent, GPUPRIM_OPERATION_SCAN, GPUPRIM_OPERATION_SEGMENT_SCAN, describe);
     call.run();
   });
 }

@@ -24,12 +24,6 @@ Node fault_of_range(Composer& composer, Node begin, Node end, uint64_t length) {
   return fault_if(builder, builder.either(builder.less(end, begin), beyond), GPUPRIM_CAUSE_BAD_INDEX);
 }
 
-Extent segments_of(const Segments& segments) {
-  if (segments.kind == Kind::ranges) return common_extent({&segments.starts, &segments.ends});
-  if (!segments.starts.count || segments.length == 0) return {segments.length};
-  return extent_of(slice(segments.starts, 1, segments.length));
-}
-
 gpuprim_status hand_over_segments(gpuprim_segments** handle, const auto& make) {
   return at_boundary([&] {
     gpuprim_segments*& result = required("segments", handle);
@@ -86,6 +80,12 @@ Extent room_for_segments(const Segments& segments, std::string_view name, const 
             const Node count = composer.items(out.count)[0];
             return builder.binary(GPUPRIM_NODE_DIV, count, composer.number(each));
           })};
+}
+
+Extent segments_of(const Segments& segments) {
+  if (segments.kind == Kind::ranges) return common_extent({&segments.starts, &segments.ends});
+  if (!segments.starts.count || segments.length == 0) return {segments.length};
+  return extent_of(slice(segments.starts, 1, segments.length));
 }
 
 Extent items_within(const Segments& segments, const Extent& items) {
@@ -204,11 +204,7 @@ void Cuts::add_ranks(const Formula& ranks) const {
   }
   const Fold ones = sum_of_ones(type);
   add(GPUPRIM_OPERATION_SEGMENT_SCAN, [&](Operation& operation) {
-    return gpuprim_scan_operation{.in = operation.input(ones.in),
-                                  .op = ones.op.describe(operation),
-                                  .init = operation.function(ones.op.identity()),
-                                  .out = operation.sink(Destination(ranks)),
-                                  .exclusive = 1};
+    return describe_scan(operation, {ones.op, ones.in, ones.op.identity()}, Destination(ranks), {.exclusive = true});
   });
 }
 

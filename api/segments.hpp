@@ -44,6 +44,9 @@ void check_segments(const Segments& segments, const Array& in, std::string_view 
 // Checks the length of an output that has `each` items for each segment, and gives how many segments it has room for.
 Extent room_for_segments(const Segments& segments, std::string_view name, const Array& out, uint64_t each = 1);
 
+// How many there are; of runs, a bound.
+Extent segments_of(const Segments& segments);
+
 // The items that a call works on: keys that are a prefix cut them short.
 Extent items_within(const Segments& segments, const Extent& items);
 

@@ -1,5 +1,6 @@
 // select, partition and find: the primitives that test each item.
-#include "api/fold.hpp"
+#include "api/chunks/choice.hpp"
+#include "api/chunks/primitives.hpp"
 #include "api/outlet.hpp"
 
 using namespace gpuprim;
@@ -147,16 +148,21 @@ gpuprim_status gpuprim_select(gpuprim_stream* stream, const gpuprim_array* in, g
               {input("in", in), input("flags", opts.flags), output("out", out).may_be("in"),
                output("indices", opts.indices), output("count", count)},
               arguments);
+    const Extent room = room_in({out, opts.indices});
+    if (chunks::are_due(call)) {
+      const Formula outputs = joined(items_of(out), items_of(opts.indices));
+      return chunks::select({call.stream(), deal.extent},
+                            {deal.in, deal.way, results.fields, outputs, room, items_of(count)});
+    }
     call.add(GPUPRIM_OPERATION_COMPACT, deal.extent, [&](Operation& operation) {
-      return gpuprim_compact_operation{
-          .in = operation.input(deal.in),
-          .way = operation.function(deal.way),
-          .result = operation.function(results.fields),
-          .outlets = {outlet(operation, results.destination, room_in({out, opts.indices}))},
-          .counts = operation.sink_of(count),
-          .way_count = 1,
-          .counted_ways = count != nullptr ? 1U : 0U,
-          .in_place = call.in_place()};
+      return gpuprim_compact_operation{.in = operation.input(deal.in),
+                                       .way = operation.function(deal.way),
+                                       .result = operation.function(results.fields),
+                                       .outlets = {outlet(operation, results.destination, room)},
+                                       .counts = operation.sink_of(count),
+                                       .way_count = 1,
+                                       .counted_ways = count != nullptr ? 1U : 0U,
+                                       .in_place = call.in_place()};
     });
     call.run();
   });

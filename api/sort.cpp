@@ -1,20 +1,13 @@
-// A sort moves items that are made of the key's fields, the value's fields and the index.
+#include "api/sort.hpp"
+
+#include "api/chunks/choice.hpp"
+#include "api/chunks/primitives.hpp"
 #include "api/double_buffer.hpp"
-#include "api/segments.hpp"
 #include "api/sorted.hpp"
 
 using namespace gpuprim;
 
 namespace {
-
-// The arrays of the keys, or of the values. Any may be absent.
-struct Side {
-  Operand in;
-  Operand out;
-  Operand spare;
-
-  [[nodiscard]] uint32_t field_count() const { return in.array != nullptr ? in.array->items.results.size() : 0; }
-};
 
 Side side_of(const Operand& in, const Operand& out, std::string_view buffer_name, const gpuprim_double_buffer* buffer) {
   if (buffer == nullptr) {
@@ -76,20 +69,6 @@ gpuprim_sort_operation read_order(const gpuprim_sort_options& options, const Arr
   }
   return order;
 }
-
-struct Sort {
-  Side keys;
-  Side values;
-  const Array* indices;
-  bool relative;  // indices count from the first item of a segment
-  gpuprim_sort_operation order;
-  Formula less;
-
-  [[nodiscard]] Extent extent() const {
-    return common_extent({keys.in.array, keys.out.array, keys.spare.array, values.in.array, values.out.array,
-                          values.spare.array, indices});
-  }
-};
 
 Formula array_indices(const Sort& sort) {
   return sort.indices != nullptr ? index_as(scalar_type(*sort.indices)) : Formula{};
@@ -270,17 +249,17 @@ void run_sort(gpuprim_stream* stream, const Side& keys, const Side& values, cons
   Call call("sort", stream,
             {keys.in, keys.out, keys.spare, values.in, values.out, values.spare, output("indices", indices)}, arguments,
             Effort::sort, operands_of(segments));
-  if (segments == nullptr) {
-    add_whole(call, sort);
-  } else if (sort.less) {
-    SortByBegin(call, sort, *segments).add();
-  } else {
-    add_segments(call, sort, *segments);
-  }
-  call.run();
+  if (chunks::try_whole(call, [&] { add_sort(call, sort, segments); })) return;
+  chunks::sort({call.stream(), sort.extent(), segments}, sort);
 }
 
 }  // namespace
+
+void gpuprim::add_sort(Call& call, const Sort& sort, const Segments* segments) {
+  if (segments == nullptr) return add_whole(call, sort);
+  if (sort.less) return SortByBegin(call, sort, *segments).add();
+  add_segments(call, sort, *segments);
+}
 
 gpuprim_status gpuprim_sort(gpuprim_stream* stream, const gpuprim_array* keys, gpuprim_array* sorted_keys,
                             const gpuprim_sort_options* options) {

@@ -16,11 +16,6 @@ uint64_t stored_length(const Column& column) {
 
 uint64_t stored_bytes(const Column& column) { return stored_length(column) * field_size(column.type); }
 
-HostValues values_of(const Column& column) {
-  return {static_cast<std::byte*>(column.storage->memory.host) + column.offset, stored_length(column), column.stride,
-          field_size(column.type)};
-}
-
 // Stores only the values that are on the column's path.
 void unpack_items(const std::byte* packed, const Column& column) {
   const HostValues values = values_of(column);
@@ -39,6 +34,23 @@ void unpack_items(const std::byte* packed, const Column& column) {
 }
 
 }  // namespace
+
+HostValues values_of(const Column& column) {
+  return {static_cast<std::byte*>(column.storage->memory.host) + column.offset, stored_length(column), column.stride,
+          field_size(column.type)};
+}
+
+void with_items_of(const Column& column, const std::function<void(const HostValues&)>& use) {
+  HostValues values = values_of(column);
+  values.length = column.item_count();
+  if (!column.path) return use(values);
+  const Stretches stretches = [&](uint64_t item) {
+    const Stretch stretch = stretch_from(column, item);
+    return HostValues{values.first + stretch.position * values.stride, stretch.length, stretch.step * values.stride,
+                      values.size};
+  };
+  use({.length = values.length, .size = values.size, .stretches = &stretches});
+}
 
 Staging::Copy& Staging::copy_of(const Column& column) {
   for (Copy& copy : copies_) {

@@ -17,6 +17,11 @@ enum class Access : uint8_t {
   update  // items are read and written, or some may be left as they are
 };
 
+// These take a column in host memory. Its values are those at all its positions, or one if it has no stride.
+HostValues values_of(const Column& column);
+// Its items are in their order, and last only as long as `use` runs.
+void with_items_of(const Column& column, const std::function<void(const HostValues&)>& use);
+
 class Staging {
  public:
   // Makes `column` name its copy, whose values are side by side. Columns that are in place share one copy.

@@ -1,8 +1,11 @@
 // A plugin selects a small k of narrow items itself, and every other case is composed with a sort.
+#include "api/top_k.hpp"
+
+#include "api/chunks/choice.hpp"
+#include "api/chunks/primitives.hpp"
 #include "api/expression/order.hpp"
 #include "api/nth.hpp"
 #include "api/outlet.hpp"
-#include "api/segments.hpp"
 
 using namespace gpuprim;
 
@@ -19,16 +22,15 @@ constexpr uint64_t most_sorted_whole = uint64_t{1} << 21U;
 // A result is the item's fields, and its index if that is wanted.
 class TopK {
  public:
-  TopK(Call& call, const Array& in, uint64_t k, const Array* values, const Array* indices,
-       const gpuprim_top_k_options& options)
+  TopK(Call& call, const Array& in, const Best& best)
       : call_(call),
         in_(in),
-        k_(k),
-        values_(values),
-        indices_(indices),
+        k_(best.k),
+        values_(best.values),
+        indices_(best.indices),
         fields_(in.items.results.size()),
-        descending_(options.smallest == 0),
-        array_indices_(options.array_indices != 0),
+        descending_(best.descending),
+        array_indices_(best.array_indices),
         numbered_(numbered(in.items)) {}
 
   void add_whole() {
@@ -259,12 +261,18 @@ Extent room_of(const Operand& out, uint64_t k, const Segments* segments) {
 
 }  // namespace
 
+void gpuprim::add_top_k(Call& call, const Array& in, const Best& best, const Segments* segments, const Extent& room) {
+  TopK top_k(call, in, best);
+  if (segments == nullptr) return top_k.add_whole();
+  top_k.add_segmented(*segments, room);
+}
+
 gpuprim_status gpuprim_top_k(gpuprim_stream* stream, const gpuprim_array* in, uint64_t k, gpuprim_array* values,
                              gpuprim_array* indices, const gpuprim_top_k_options* options) {
   return at_boundary(stream, [&] {
     const auto opts = read_options(options);
-    read_flag("smallest", opts.smallest);
-    read_flag("array_indices", opts.array_indices);
+    const Best best{k, !read_flag("smallest", opts.smallest), read_flag("array_indices", opts.array_indices), values,
+                    indices};
     const Operand value_operand = output("values", values);
     const Operand index_operand = output("indices", indices);
     check_ranked_outputs(required("in", in), value_operand, index_operand);
@@ -274,12 +282,9 @@ gpuprim_status gpuprim_top_k(gpuprim_stream* stream, const gpuprim_array* in, ui
     Call call("top_k", stream, {input("in", in), value_operand, index_operand}, {},
               k > largest_selected_k ? Effort::sort : Effort::one_pass, operands_of(opts.segments));
     if (k == 0) return call.run();
-    TopK top_k(call, *in, k, values, indices, opts);
-    if (opts.segments != nullptr) {
-      top_k.add_segmented(*opts.segments, room);
-    } else {
-      top_k.add_whole();
-    }
-    call.run();
+    const bool streams =
+        chunks::are_due(call, opts.segments) && chunks::keeps_candidates(call.stream().device(), *in, k);
+    if (!streams && chunks::try_whole(call, [&] { add_top_k(call, *in, best, opts.segments, room); })) return;
+    chunks::top_k({call.stream(), extent_of(*in), opts.segments, room}, *in, best);
   });
 }

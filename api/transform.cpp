@@ -1,4 +1,5 @@
-#include "api/call.hpp"
+#include "api/chunks/choice.hpp"
+#include "api/chunks/primitives.hpp"
 
 using namespace gpuprim;
 
@@ -24,7 +25,9 @@ gpuprim_status gpuprim_transform(gpuprim_stream* stream, const gpuprim_array* in
     const Formula items = transformed(in, opts.op, fields_of(out->type), arguments);
 
     Call call("transform", stream, {input("in", in), output("out", out).may_be("in")}, arguments);
-    call.add_map(common_extent({out, in}), items, Destination(out->items));
+    const Extent extent = common_extent({out, in});
+    if (chunks::are_due(call)) return chunks::transform({call.stream(), extent}, items, out->items);
+    call.add_map(extent, items, Destination(out->items));
     call.run();
   });
 }
