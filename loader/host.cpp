@@ -1,10 +1,10 @@
 #include "loader/host.hpp"
 
-#include <strings.h>
-
+#include <algorithm>
 #include <array>
 #include <cstdio>
-#include <cstdlib>
+
+#include "loader/text.hpp"
 
 namespace gpuprim::loader {
 namespace {
@@ -27,16 +27,19 @@ void log_if_shown(uint32_t level, const char* message) {
 }
 
 uint32_t read_log_level() {
-  const char* text = secure_getenv("GPUPRIM_LOG");
-  if (text == nullptr) return 0;
-  for (uint32_t level = 0; level < level_names.size(); ++level) {
-    if (strcasecmp(text, level_names[level]) == 0) return level;
-  }
-  write_line(GPUPRIM_LOG_ERROR, concat("GPUPRIM_LOG=", text, " is not a level; use error, info or debug").c_str());
+  const std::string_view text = read_variable("GPUPRIM_LOG");
+  if (const auto level = parse_log_level(text)) return *level;
+  write_line(GPUPRIM_LOG_ERROR,
+             concat("GPUPRIM_LOG=", excerpt(text), " is not a level; use error, info or debug").c_str());
   return GPUPRIM_LOG_ERROR;
 }
 
 }  // namespace
+
+std::optional<uint32_t> parse_log_level(std::string_view text) {
+  const auto* name = std::find(level_names.begin(), level_names.end(), to_lower(text));
+  return name != level_names.end() ? std::optional<uint32_t>(name - level_names.begin()) : std::nullopt;
+}
 
 const gpuprim_plugin_host& plugin_host() {
   static const gpuprim_plugin_host host{

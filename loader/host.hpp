@@ -3,11 +3,15 @@
 
 #include <gpuprim/plugin.h>
 
+#include <optional>
 #include <string>
 
 #include "support/error.hpp"
 
 namespace gpuprim::loader {
+
+// The GPUPRIM_LOG_... that a value of GPUPRIM_LOG names; 0 for an empty one.
+std::optional<uint32_t> parse_log_level(std::string_view text);
 
 // What every plugin's entry point is given. The first call reads GPUPRIM_LOG.
 const gpuprim_plugin_host& plugin_host();

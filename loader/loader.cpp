@@ -19,7 +19,7 @@ constexpr const char* install_remedy = "install its plugin and driver, or add it
 
 // The catalog, seen through GPUPRIM_BACKEND. It never changes once it is published.
 struct State {
-  std::string backend_variable;
+  std::string backend_variable;  // an excerpt
   std::optional<Error> backend_error;
   Catalog catalog;
   std::vector<Device> devices;
@@ -39,10 +39,11 @@ void load_all_backends(State& state, const std::vector<gpuprim_plugin_entry_func
   state.default_reason = concat("it is ", rank_name(state.devices.front()), ", and no complete device ranks higher");
 }
 
-void load_named_backends(State& state, const std::vector<gpuprim_plugin_entry_function>& registered) {
+void load_named_backends(State& state, const std::vector<gpuprim_plugin_entry_function>& registered,
+                         std::string_view names) {
   std::vector<Selector> selectors;
   try {
-    selectors = parse_selectors("GPUPRIM_BACKEND", state.backend_variable);
+    selectors = parse_selectors("GPUPRIM_BACKEND", names);
   } catch (const Error& error) {
     state.backend_error = error;
   }
@@ -62,11 +63,17 @@ void load_named_backends(State& state, const std::vector<gpuprim_plugin_entry_fu
 
 std::unique_ptr<State> load(const std::vector<gpuprim_plugin_entry_function>& registered) {
   auto state = std::make_unique<State>();
-  state->backend_variable = trim(read_variable("GPUPRIM_BACKEND"));
-  if (state->backend_variable.empty()) {
-    load_all_backends(*state, registered);
-  } else {
-    load_named_backends(*state, registered);
+  const std::string_view names = read_variable("GPUPRIM_BACKEND");
+  state->backend_variable = excerpt(trim(names));
+  try {
+    require_within_limit("GPUPRIM_BACKEND", names);
+    if (state->backend_variable.empty()) {
+      load_all_backends(*state, registered);
+    } else {
+      load_named_backends(*state, registered, trim(names));
+    }
+  } catch (const Error& error) {
+    state->backend_error = error;
   }
   for (uint32_t index = 0; index < state->devices.size(); ++index) state->devices[index].index = index;
 
@@ -148,13 +155,13 @@ const Device& default_device() { return state_with_default().devices.front(); }
 
 const std::string& default_reason() { return state_with_default().default_reason; }
 
-const Device& find_device(std::string_view name) {
-  const std::vector<Selector> selectors = parse_selectors("name", name);
+const Device& find_device(const char* name) {
+  const std::vector<Selector> selectors = parse_selectors("name", bounded(name));
   const State& state = usable_state();
   const std::vector<const Device*> found = select_devices(selectors, state.devices);
   if (!found.empty()) return *found.front();
   const std::string limit = is_overridden() ? concat(" that GPUPRIM_BACKEND=", state.backend_variable, " allows") : "";
-  fail(GPUPRIM_ERROR_NO_DEVICE, "name \"", name, "\" matches none of the devices", limit, " (",
+  fail(GPUPRIM_ERROR_NO_DEVICE, "name \"", excerpt(name), "\" matches none of the devices", limit, " (",
        list_devices(state.devices), "); choose another, ", install_remedy, describe_search(state.catalog));
 }
 
@@ -168,6 +175,7 @@ const gpuprim_plugin& find_plugin(std::string_view backend) {
 }
 
 Device offline_device(const char* target, const char* folder) {
+  require_within_limit("target", bounded(target));
   const Catalog& catalog = the_loader().state().catalog;
   std::string answers;
   for (const gpuprim_plugin& plugin : catalog.plugins) {
@@ -181,7 +189,7 @@ Device offline_device(const char* target, const char* folder) {
     check(plugin, status);
     return describe_device(plugin, ordinal);
   }
-  fail(GPUPRIM_ERROR_NO_DEVICE, "no backend compiles for the target \"", target,
+  fail(GPUPRIM_ERROR_NO_DEVICE, "no backend compiles for the target \"", excerpt(target),
        "\"; choose another, or install its plugin and let GPUPRIM_BACKEND allow it", answers, describe_search(catalog));
 }
 

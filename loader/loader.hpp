@@ -31,7 +31,7 @@ const std::string& default_reason();
 
 // The first of devices() that `name` asks for: "cpu", "CUDA:1" or "hip,cpu". Fails with GPUPRIM_ERROR_ARGUMENT if
 // the text is malformed, and with GPUPRIM_ERROR_NO_DEVICE if there is none.
-const Device& find_device(std::string_view name);
+const Device& find_device(const char* name);
 
 // The plugin of that name, if it was started, whether or not it found a device. Else GPUPRIM_ERROR_NO_DEVICE.
 const gpuprim_plugin& find_plugin(std::string_view backend);

@@ -40,18 +40,24 @@ bool is_plugin_name(std::string_view name) { return name.starts_with("libgpuprim
 
 }  // namespace
 
+std::vector<std::string_view> parse_plugin_path(std::string_view text) {
+  require_within_limit("GPUPRIM_PLUGIN_PATH", text);
+  std::vector<std::string_view> entries = split(text, ':');
+  // To a shell an empty entry means the current directory, and "$UNSET:/opt/plugins" makes one by accident.
+  std::erase(entries, "");
+  return entries;
+}
+
 std::vector<std::string> plugin_folders() {
   std::vector<std::string> folders;
   const auto add = [&](const fs::path& entry) {
-    // To a shell an empty entry means the current directory, and "$UNSET:/opt/plugins" makes one by accident.
-    if (entry.empty()) return;
     const std::string folder = resolve(entry);
     if (!folder.empty() && std::find(folders.begin(), folders.end(), folder) == folders.end()) {
       folders.push_back(folder);
     }
   };
-  for (const std::string_view entry : split(read_variable("GPUPRIM_PLUGIN_PATH"), ':')) add(entry);
-  add(own_folder());
+  for (const std::string_view entry : parse_plugin_path(read_variable("GPUPRIM_PLUGIN_PATH"))) add(entry);
+  if (!own_folder().empty()) add(own_folder());
   return folders;
 }
 

@@ -2,9 +2,13 @@
 #pragma once
 
 #include <string>
+#include <string_view>
 #include <vector>
 
 namespace gpuprim::loader {
+
+// The folders that a value of GPUPRIM_PLUGIN_PATH lists. Fails with GPUPRIM_ERROR_ARGUMENT if it is too long.
+std::vector<std::string_view> parse_plugin_path(std::string_view text);
 
 // The folders of GPUPRIM_PLUGIN_PATH, then gpuprim/ beside this library: as absolute paths, each once.
 std::vector<std::string> plugin_folders();

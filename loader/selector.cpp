@@ -9,15 +9,6 @@
 namespace gpuprim::loader {
 namespace {
 
-// Not std::tolower, whose answer depends on the application's locale.
-std::string to_lower(std::string_view text) {
-  std::string lower(text);
-  for (char& letter : lower) {
-    if (letter >= 'A' && letter <= 'Z') letter = static_cast<char>(letter - 'A' + 'a');
-  }
-  return lower;
-}
-
 std::optional<uint32_t> parse_ordinal(std::string_view text) {
   uint32_t ordinal = 0;
   const auto [stop, error] = std::from_chars(text.data(), text.data() + text.size(), ordinal);
@@ -46,11 +37,12 @@ bool is_backend_name(std::string_view text) {
 }
 
 std::vector<Selector> parse_selectors(std::string_view source, std::string_view text) {
+  require_within_limit(source, text);
   std::vector<Selector> selectors;
   for (const std::string_view entry : split(text, ',')) {
     std::optional<Selector> selector = parse_selector(trim(entry));
     if (!selector) {
-      fail(GPUPRIM_ERROR_ARGUMENT, source, " \"", text, "\" is malformed at \"", entry,
+      fail(GPUPRIM_ERROR_ARGUMENT, source, " \"", excerpt(text), "\" is malformed at \"", excerpt(entry),
            "\"; write backends or devices with commas between them, as in \"cpu\", \"cuda:1\" or \"hip,cpu\"");
     }
     selectors.push_back(std::move(*selector));

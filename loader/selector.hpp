@@ -18,7 +18,7 @@ struct Selector {
 
 bool is_backend_name(std::string_view text);
 
-// Fails with GPUPRIM_ERROR_ARGUMENT, and calls the text `source`, if it is malformed.
+// Fails with GPUPRIM_ERROR_ARGUMENT, and calls the text `source`, if it is malformed or too long.
 std::vector<Selector> parse_selectors(std::string_view source, std::string_view text);
 
 // The devices that are named, each once: by the order of the selectors, then by that of `devices`.
