@@ -25,8 +25,8 @@ namespace gpuprim::gpu {
 namespace {
 
 constexpr uint64_t standard_max_bytes = uint64_t{256} << 20U;
-constexpr off_t max_entry_bytes = off_t{256} << 20U;
 constexpr size_t key_digits = 32;
+constexpr uint64_t max_entry_bytes = key_digits + max_code_bytes;
 constexpr std::string_view hex_digits = "0123456789abcdef";
 constexpr std::string_view entry_suffix = ".kernel";
 
@@ -73,16 +73,18 @@ enum class Origin { user, precompiled };
 
 std::optional<std::string> read_entry(const std::string& folder, const CacheKey& key, Origin origin) {
   if (folder.empty()) return std::nullopt;
-  const File file(open(entry_path(folder, key).c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK));
+  const File file(open(entry_path(folder, key).c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY));
   struct stat status{};
   if (!file.is_open() || fstat(file.descriptor(), &status) != 0 || !S_ISREG(status.st_mode)) return std::nullopt;
-  if (status.st_size < off_t{key_digits} || status.st_size > max_entry_bytes) return std::nullopt;
+  const auto bytes = static_cast<uint64_t>(status.st_size);
+  if (bytes < key_digits || bytes > max_entry_bytes) return std::nullopt;
   if (origin == Origin::user && !is_private(status)) return std::nullopt;
 
-  std::string entry(static_cast<size_t>(status.st_size), '\0');
-  if (!file.transfer(read, entry.data(), entry.size())) return std::nullopt;
-  std::string code = entry.substr(key_digits);
-  if (!entry.starts_with(key.with(code).text())) return std::nullopt;
+  std::string checksum(key_digits, '\0');
+  if (!file.transfer(read, checksum.data(), key_digits)) return std::nullopt;
+  if (checksum.find_first_not_of(hex_digits) != std::string::npos) return std::nullopt;
+  std::string code(bytes - key_digits, '\0');
+  if (!file.transfer(read, code.data(), code.size()) || checksum != key.with(code).text()) return std::nullopt;
   // The time of modification stands for the time of use, which many file systems do not keep.
   if (origin == Origin::user) futimens(file.descriptor(), nullptr);
   return code;
@@ -97,6 +99,7 @@ void make_folders(const std::string& folder, mode_t mode) {
 
 // Gives 0 or an errno. Readers see a whole entry or none; what a power cut tears fails its checksum.
 int write_entry(const std::string& folder, const CacheKey& key, const std::string& code, Origin origin) {
+  if (code.size() > max_code_bytes) return EFBIG;
   const bool is_public = origin == Origin::precompiled;
   make_folders(folder, is_public ? 0755 : 0700);
   const std::string path = entry_path(folder, key);
@@ -142,8 +145,10 @@ void evict_beyond(const std::string& folder, uint64_t max_bytes) {
   std::sort(entries.begin(), entries.end(), [](const Listed& a, const Listed& b) { return a.used > b.used; });
   uint64_t bytes = 0;
   for (const Listed& entry : entries) {
-    bytes += entry.bytes;
-    if (bytes > max_bytes) unlink(entry.path.c_str());
+    // A file that can never be kept must not push out those that can.
+    const bool is_too_large = entry.bytes > std::min(max_bytes, max_entry_bytes);
+    if (!is_too_large) bytes += entry.bytes;
+    if (is_too_large || bytes > max_bytes) unlink(entry.path.c_str());
   }
 }
 
@@ -167,14 +172,14 @@ std::string precompiled_folder() {
 }
 
 void log_hit(const CacheKey& key, std::string_view label) {
-  plugin::log(GPUPRIM_LOG_INFO, label, " kernel ", key.text(), ": cache hit");
+  plugin::log(GPUPRIM_LOG_DEBUG, label, " kernel ", key.text(), ": cache hit");
 }
 
 std::string compile_and_log(const CacheKey& key, std::string_view label, const KernelCache::Compile& compile) {
   const auto start = std::chrono::steady_clock::now();
   std::string code = compile();
   const auto time = std::chrono::duration_cast<std::chrono::milliseconds>(std::chrono::steady_clock::now() - start);
-  plugin::log(GPUPRIM_LOG_INFO, label, " kernel ", key.text(), ": compiled in ", time.count(), " ms");
+  plugin::log(GPUPRIM_LOG_DEBUG, label, " kernel ", key.text(), ": compiled in ", time.count(), " ms");
   return code;
 }
 

@@ -13,6 +13,9 @@
 
 namespace gpuprim::gpu {
 
+// Longer code is not kept, and a file that would hold more is not read.
+inline constexpr uint64_t max_code_bytes = uint64_t{64} << 20U;
+
 // A hash of all that decides a kernel's code: source, options and target. The compiler's version is no part of it, so
 // that a hit needs no compiler. Keep the key of what kernels share, and extend it for each.
 class CacheKey {

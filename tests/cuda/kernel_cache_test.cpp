@@ -148,6 +148,28 @@ TEST_CASE("beyond its size the cache loses the least recently used entries, and 
   CHECK(fs::exists(folder.path("notes.kernel")));
 }
 
+TEST_CASE("a file over the limit is not read, and pushes no entry out") {
+  const TemporaryFolder folder;
+  const KernelCache cache(folder.path(), "", roomy);
+  hits(cache, 'a');
+  fs::last_write_time(folder.path(file_of('a')), fs::file_time_type::clock::now() - std::chrono::hours(1));
+  fs::resize_file(folder.write(file_of('b'), folder.read(file_of('a'))), uint64_t{1} << 40U);
+  CHECK_FALSE(cache.has(key_of('b')));
+  CHECK_FALSE(hits(cache, 'c'));
+  CHECK(hits(cache, 'a'));
+  CHECK(count_files(folder.path()) == 2);
+}
+
+TEST_CASE("code over the limit is used, but not kept") {
+  const TemporaryFolder folder;
+  const KernelCache cache(folder.path(), "", UINT64_MAX);
+  for (const uint64_t bytes : {gpu::max_code_bytes + 1, gpu::max_code_bytes}) {
+    const auto compile = [&] { return std::string(bytes, 'a'); };
+    CHECK(cache.get(key_of('a'), "test", compile, [](const std::string& code) { return code.size(); }) == bytes);
+    CHECK(cache.has(key_of('a')) == (bytes == gpu::max_code_bytes));
+  }
+}
+
 TEST_CASE("16 processes share a cold cache, with and without eviction") {
   for (const uint64_t max_bytes : {roomy, 5 * code_bytes}) {
     const TemporaryFolder folder;
