@@ -1,3 +1,6 @@
+add_library(gpuprim_expression_rules STATIC rules.cpp)
+target_link_libraries(gpuprim_expression_rules PUBLIC gpuprim_expression)
+
 add_executable(gpuprim_expression_test builder.cpp fixture.cpp syntax.cpp typing.cpp)
-target_link_libraries(gpuprim_expression_test PRIVATE gpuprim_expression gpuprim_test_main)
+target_link_libraries(gpuprim_expression_test PRIVATE gpuprim_expression_rules gpuprim_test_main)
 add_test(NAME expression COMMAND gpuprim_expression_test)

@@ -3,9 +3,8 @@
 
 #include <string>
 #include <string_view>
-#include <vector>
 
-#include "api/expression/expression.hpp"
+#include "column_scope.hpp"
 
 namespace gpuprim::expression::test {
 
@@ -17,31 +16,6 @@ void check_rules(const gpuprim_function& function);
 
 // The results as terms, such as "add(x0, 1:i32), a1". Float constants show their bits in hex. Checks the rules too.
 std::string show(const Builder& builder, const Value& results);
-
-// A variable with no fields is absent.
-struct Names {
-  FieldTypes x;
-  FieldTypes operands;
-  bool has_index = true;
-  FieldTypes params;
-  std::vector<FieldTypes> tables;
-};
-
-class ColumnScope : public Scope {
- public:
-  ColumnScope(Builder& builder, Names names) : builder_(builder), names_(std::move(names)) {}
-
-  [[nodiscard]] bool has(Variable variable) const override;
-  [[nodiscard]] uint32_t param_count() const override { return names_.params.size(); }
-  [[nodiscard]] uint32_t table_count() const override { return static_cast<uint32_t>(names_.tables.size()); }
-  Value variable(Variable variable) override;
-  Node param(uint32_t number) override { return builder_.param(names_.params[number], number); }
-  Value table(uint32_t number, Node position) override;
-
- private:
-  Builder& builder_;
-  Names names_;
-};
 
 // `show` of the text, or the message of its GPUPRIM_ERROR_EXPRESSION. With `wanted` types it is emitted as those.
 std::string code(std::string_view text, const Names& names, std::string_view wanted = "",
