@@ -20,6 +20,20 @@ hip_packages=(libamdhip64-dev)
 test_packages=(doctest-dev libboost-context-dev nlohmann-json3-dev mesa-vulkan-drivers vulkan-validationlayers
   pkg-config dpkg-dev file python3 abigail-tools libopenmpi-dev openmpi-bin)
 
+# accept_only USAGE "WORD..." ARGUMENT...: prints the usage and exits, unless each argument is one of the words.
+accept_only() {
+  local argument
+  for argument in "${@:3}"; do
+    if [[ $argument == -h || $argument == --help ]]; then
+      echo "$1"
+      exit
+    elif [[ $argument == *" "* || " $2 " != *" $argument "* ]]; then
+      echo "$1" >&2
+      exit 2
+    fi
+  done
+}
+
 # configure CMAKE_OPTION...
 configure() {
   local options=(-DCMAKE_BUILD_TYPE=Release "-DGPUPRIM_WERROR=${GPUPRIM_WERROR:-OFF}") launcher=""
@@ -41,6 +55,7 @@ install_hip() {
   install_packages "${hip_packages[@]}"
 }
 
+# configure_everything [CMAKE_OPTION...]
 configure_everything() {
   local cuda_root
   install_packages "${library_packages[@]}" "${test_packages[@]}"
@@ -49,7 +64,7 @@ configure_everything() {
   install_rust
   cuda_root=$(choose_cuda_root "$downloads") ||
     die "found no CUDA toolkit and could not fetch one; GPUPRIM_FETCH_CUDA=no goes on without the CUDA plugin"
-  configure -DGPUPRIM_BUILD_{TESTS,BENCH,EXAMPLES}=ON "-DGPUPRIM_CUDA_ROOT=$cuda_root"
+  configure -DGPUPRIM_BUILD_{TESTS,BENCH,EXAMPLES}=ON "-DGPUPRIM_CUDA_ROOT=$cuda_root" "$@"
 }
 
 configure_demo() {

@@ -1,0 +1,40 @@
+option(GPUPRIM_FUZZ "Link the fuzz targets with libFuzzer, which needs Clang and its address sanitizer" OFF)
+
+if(NOT TARGET gpuprim_cpu OR NOT TARGET gpuprim_gpu)
+  gpuprim_leave_out("the fuzz targets" "they need the cpu plugin and the code that the GPU plugins share")
+  return()
+endif()
+
+if(GPUPRIM_FUZZ)
+  target_compile_options(gpuprim_expression PRIVATE -fsanitize=fuzzer-no-link)
+  target_compile_options(gpuprim_loader PRIVATE -fsanitize=fuzzer-no-link)
+  set_property(SOURCE ${PROJECT_SOURCE_DIR}/plugins/common/kernel_cache.cpp TARGET_DIRECTORY gpuprim_gpu
+               PROPERTY COMPILE_OPTIONS -fsanitize=fuzzer-no-link)
+  add_library(gpuprim_fuzzer INTERFACE)
+  target_link_options(gpuprim_fuzzer INTERFACE -fsanitize=fuzzer)
+else()
+  add_library(gpuprim_fuzzer STATIC replay.cpp)
+  target_link_libraries(gpuprim_fuzzer PRIVATE gpuprim_support)
+endif()
+
+# The target NAME.cpp, and a test of its corpus and of so many mutations. The trailing arguments are libraries.
+function(add_fuzz_target name mutations)
+  set(program gpuprim-fuzz-${name})
+  set(corpus ${CMAKE_CURRENT_SOURCE_DIR}/corpus/${name})
+  set(dictionary ${CMAKE_CURRENT_SOURCE_DIR}/${name}.dict)
+  add_executable(${program} ${name}.cpp)
+  target_link_libraries(${program} PRIVATE gpuprim_fuzzer ${ARGN})
+  if(GPUPRIM_FUZZ)
+    # What libFuzzer finds goes to the first folder, which scripts/fuzz uses too.
+    file(MAKE_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR}/${name})
+    add_test(NAME fuzz.${name} COMMAND ${program} -seed=1 -runs=${mutations} -dict=${dictionary} ${name} ${corpus})
+  else()
+    add_test(NAME fuzz.${name} COMMAND ${program} ${corpus} ${dictionary} ${mutations})
+  endif()
+  set_tests_properties(fuzz.${name} PROPERTIES TIMEOUT 600)
+endfunction()
+
+add_fuzz_target(expression 30000 gpuprim_expression_rules gpuprim)
+add_dependencies(gpuprim-fuzz-expression gpuprim_cpu)
+add_fuzz_target(variables 10000 gpuprim_loader)
+add_fuzz_target(cache 500 gpuprim_gpu)
