@@ -43,11 +43,11 @@ void exact_sum(gpuprim_stream* stream, const Array& in, const Array& out, const 
   const Formula init = options.init != nullptr ? Scope(arguments).compose_init(options.init, types) : Formula{};
 
   Call call("reduce", stream, {input("in", &in), output("out", &out)}, arguments);
-  const auto describe = [&](Operation& operation) {
+  call.add(GPUPRIM_OPERATION_EXACT_SUM, extent_of(in), [&](Operation& operation) {
     return gpuprim_exact_sum_operation{
         .in = operation.input(items), .init = operation.function(init), .out = operation.sink_of(&out)};
-  };
-  if (chunks::try_whole(call, [&] { call.add(GPUPRIM_OPERATION_EXACT_SUM, extent_of(in), describe); })) return;
+  });
+  if (chunks::try_whole(call, [] {})) return;
   fail(GPUPRIM_ERROR_MEMORY, "`in` does not fit ", call.stream().device().label(),
        ", and a `reproducible` sum is not worked in chunks; sum it on the CPU, which gives the same bits");
 }

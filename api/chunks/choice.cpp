@@ -57,17 +57,10 @@ bool are_due(const Call& call, const Segments* segments) {
   return staged > std::min(capacity(device) / 2, has_ranges ? UINT64_MAX : streaming_bytes) && takes_over(call);
 }
 
-bool try_whole(Call& call, const std::function<void()>& add) {
-  try {
-    add();
-    call.run();
-    return true;
-  } catch (const Error& error) {
-    // A device may also limit the size of one allocation.
-    const bool lacks_room = error.status() == GPUPRIM_ERROR_MEMORY || error.status() == GPUPRIM_ERROR_UNSUPPORTED;
-    if (!lacks_room || call.has_begun() || !may_fit_in_chunks(call) || !takes_over(call)) throw;
-    return false;
-  }
+// A device may also limit the size of one allocation, and reports that as unsupported.
+bool may_cure(const Call& call, const Error& error) {
+  const bool lacks_room = error.status() == GPUPRIM_ERROR_MEMORY || error.status() == GPUPRIM_ERROR_UNSUPPORTED;
+  return lacks_room && !call.has_begun() && may_fit_in_chunks(call) && takes_over(call);
 }
 
 }  // namespace gpuprim::chunks

@@ -1,8 +1,6 @@
 // Whether a call is worked in chunks.
 #pragma once
 
-#include <functional>
-
 #include "api/segments.hpp"
 
 namespace gpuprim::chunks {
@@ -11,8 +9,21 @@ namespace gpuprim::chunks {
 // bits of a float result.
 bool are_due(const Call& call, const Segments* segments = nullptr);
 
+// Whether a call that failed so may still succeed in chunks.
+bool may_cure(const Call& call, const Error& error);
+
 // For a primitive whose results are exact, and which is faster whole. It runs the operations that `add` gives the call,
 // or if the device has no room for them, returns false.
-bool try_whole(Call& call, const std::function<void()>& add);
+template <class Add>
+bool try_whole(Call& call, const Add& add) {
+  try {
+    add();
+    call.run();
+    return true;
+  } catch (const Error& error) {
+    if (!may_cure(call, error)) throw;
+    return false;
+  }
+}
 
 }  // namespace gpuprim::chunks
