@@ -64,6 +64,16 @@ add_test(NAME abi.plugin COMMAND ${run_client} --every-operation)
 set_tests_properties(abi.client PROPERTIES ENVIRONMENT GPUPRIM_BACKEND=cpu,vulkan)
 set_tests_properties(abi.plugin PROPERTIES ENVIRONMENT "GPUPRIM_BACKEND=frozen,vulkan;GPUPRIM_PLUGIN_PATH=${plugins}")
 
+if(TARGET gpuprim_mpi AND GPUPRIM_MPIRUN)
+  add_executable(gpuprim-frozen-mpi-client ${frozen}/mpi_client.c)
+  target_link_libraries(gpuprim-frozen-mpi-client PRIVATE gpuprim_frozen_harness gpuprim_mpi)
+  use_frozen_headers(gpuprim-frozen-mpi-client)
+  add_test(NAME abi.mpi COMMAND ${python} ${here}/run_frozen.py --client $<TARGET_FILE:gpuprim-frozen-mpi-client>
+           --headers ${frozen}/gpuprim/mpi.h --launcher ${PROJECT_SOURCE_DIR}/tests/mpi/run.sh 1)
+  set_tests_properties(abi.mpi PROPERTIES ENVIRONMENT "MPIRUN=${GPUPRIM_MPIRUN};GPUPRIM_BACKEND=cpu"
+                                          RESOURCE_LOCK mpirun TIMEOUT 300)
+endif()
+
 # A sanitized client needs a sanitized library, which would take too long.
 if(NOT CMAKE_CXX_FLAGS MATCHES "-fsanitize")
   add_test(NAME abi.future COMMAND Python3::Interpreter -B ${here}/future.py --work ${CMAKE_CURRENT_BINARY_DIR}/future

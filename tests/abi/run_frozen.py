@@ -14,13 +14,14 @@ def main():
     parser.add_argument("--headers", type=Path, nargs="+", required=True)
     parser.add_argument("--every-operation", action="store_true", help="the frozen plugin must have run each")
     parser.add_argument("--client", type=Path, required=True)
+    parser.add_argument("--launcher", nargs="*", default=[], help="a command to put before the client")
     arguments = parser.parse_args()
-    done = subprocess.run([arguments.client], stdout=subprocess.PIPE, text=True)
+    done = subprocess.run([*arguments.launcher, arguments.client], stdout=subprocess.PIPE, text=True)
     if done.returncode != 0:
         sys.exit(f"The client ended with status {done.returncode}")
     lines = set(done.stdout.splitlines())
 
-    text = "".join(header.read_text() for header in arguments.headers)
+    text = "".join(header.read_text() for header in arguments.headers[0].parent.iterdir())
     functions = {
         name: form for header in arguments.headers for name, form in prototypes(header).items() if name != ENTRY
     }
