@@ -4,7 +4,7 @@ get_filename_component(gpuprim_PLUGIN_DIR "${CMAKE_CURRENT_LIST_DIR}/../../gpupr
 
 # The component mpi gives gpuprim::mpi. MPI is looked for only then.
 set(gpuprim_mpi_FOUND FALSE)
-if("mpi" IN_LIST gpuprim_FIND_COMPONENTS AND EXISTS "${CMAKE_CURRENT_LIST_DIR}/gpuprimMpiTargets.cmake")
+if(DEFINED gpuprim_FIND_REQUIRED_mpi AND EXISTS "${CMAKE_CURRENT_LIST_DIR}/gpuprimMpiTargets.cmake")
   # For C++, MPI's target also has the library that mpi.h needs there.
   set(_gpuprim_language C)
   if(CMAKE_CXX_COMPILER_LOADED)

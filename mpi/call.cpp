@@ -73,10 +73,10 @@ Call::Call(const char* function, Team& ranks, gpuprim_stream* stream, std::initi
   for (const gpuprim_array* table : tables) require_storage({"tables", table});
 }
 
-// A dry stream takes placeholders, so one would else be found only once other ranks had written their outputs. These
-// calls have no work to do, and so no kernel to compile.
+// A dry stream lets placeholders pass, and arrays in the real stream's scratch. They must be found before other ranks
+// write their outputs. These calls have no work to do, and so no kernel to compile.
 void Call::require_storage(const Operand& operand) const {
-  if (operand.array == nullptr || info_of(operand.array).data != nullptr) return;
+  if (operand.array == nullptr) return;
   const gpuprim_type type = type_of(operand.array);
   const Array nothing = wrap_host(nullptr, type, 0);
   const gpuprim_status status = is_opaque(type)

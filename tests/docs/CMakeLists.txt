@@ -5,9 +5,11 @@ if(NOT Python3_FOUND OR NOT TARGET gpuprim_cpu)
 endif()
 
 # The trailing arguments are the compiler and its options. With none, a test of C lists its blocks and is skipped.
+# The variable `launcher` is the command, if any, that starts the program.
+set(launcher "")
 function(add_docs_test name kind context environment)
   add_test(NAME docs.${name} COMMAND Python3::Interpreter -B ${CMAKE_CURRENT_SOURCE_DIR}/run.py ${kind}
-           ${PROJECT_SOURCE_DIR} ${CMAKE_CURRENT_BINARY_DIR}/${name} --context ${context} -- ${ARGN})
+           ${PROJECT_SOURCE_DIR} ${CMAKE_CURRENT_BINARY_DIR}/${name} --context ${context} --launcher ${launcher} -- ${ARGN})
   set_tests_properties(docs.${name} PROPERTIES SKIP_RETURN_CODE 77 TIMEOUT 600
                        ENVIRONMENT "${environment};GPUPRIM_CACHE_DIR=${GPUPRIM_TEST_CACHE_DIR}")
 endfunction()
@@ -38,3 +40,12 @@ if(TARGET CUDA::cudart_static AND TARGET gpuprim_mock_driver)
 endif()
 add_docs_test(cuda.mock cuda cuda_on_mock.h "GPUPRIM_BACKEND=cuda;MOCK_CUDA_DEVICES=90" ${for_mock})
 add_docs_test(cuda.gpu cuda checks.h GPUPRIM_BACKEND=cuda ${for_gpu})
+
+set(for_mpi "")
+if(GPUPRIM_MPIRUN)
+  set(launcher ${PROJECT_SOURCE_DIR}/tests/mpi/run.sh 3)
+  set(for_mpi ${MPI_C_COMPILER} $<TARGET_LINKER_FILE:gpuprim_mpi> $<TARGET_LINKER_FILE:gpuprim>
+              -Wl,-rpath,$<TARGET_FILE_DIR:gpuprim>)
+endif()
+add_docs_test(mpi mpi checks.h "GPUPRIM_BACKEND=cpu;MPIRUN=${GPUPRIM_MPIRUN}" ${for_mpi})
+set_tests_properties(docs.mpi PROPERTIES RESOURCE_LOCK mpirun)

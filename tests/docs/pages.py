@@ -30,6 +30,8 @@ class Block:
             return "kernels"
         if self.language != "c":
             return "glsl" if self.language == "glsl" else None
+        if "gpuprim_mpi_" in self.code:
+            return "mpi"
         if re.search(r"\bcuda[A-Z]|gpuprim_device_offline", self.code):
             return "cuda"
         return "vulkan" if "gpuprim_vulkan_" in self.code else "cpu"

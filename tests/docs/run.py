@@ -31,7 +31,7 @@ def compile_and_run(blocks, args):
     command = [compiler, *STRICT, "-Wno-unused-variable", *folders, "-o", "blocks", "blocks.c", *rest]
     if subprocess.run(command, cwd=args.work).returncode != 0:
         return "the blocks do not compile"
-    status = subprocess.run(["./blocks"], cwd=args.work).returncode
+    status = subprocess.run([*args.launcher, "./blocks"], cwd=args.work).returncode
     if status == SKIPPED:
         print("only compiled:", *(block.place for block in blocks))
     return status
@@ -43,6 +43,7 @@ def main():
     parser.add_argument("root", type=Path)
     parser.add_argument("work", type=Path)
     parser.add_argument("--context", default="checks.h", help="the header that goes before the blocks")
+    parser.add_argument("--launcher", nargs="*", default=[], help="the command that starts the program")
     split = sys.argv.index("--")
     args = parser.parse_args(sys.argv[1:split])
     args.compiler = sys.argv[split + 1 :]

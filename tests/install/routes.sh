@@ -38,10 +38,10 @@ expect_sums_by_moved_library() {
   expect_match "$(ldd "$1")" "=> .*/prefix/moved/$LIBDIR/libgpuprim"
 }
 
-# manual_block HEADING: the first code block under that heading of docs/install.md.
+# manual_block HEADING [PAGE]: the first code block under that heading of docs/install.md, or of that page.
 manual_block() {
   awk -v heading="$1" 'index($0, heading) && /^#/ { found = 1 } found && /^```/ { if (inside) exit; inside = 1; next }
-    inside' "$source/docs/install.md" | grep .
+    inside' "$source/docs/${2:-install.md}" | grep .
 }
 
 # build_project FOLDER CMAKE_OPTION...: against the moved prefix, into build/.
@@ -58,7 +58,7 @@ use_tree() {
   expect_match "$("$1/$BINDIR/gpuprim" info)" "loaded .*/${1##*/}/$LIBDIR/gpuprim/libgpuprim_cpu.so"
 }
 
-# A package has all of a plain install but the benchmark.
+# A package has all of a plain install but the benchmark and the MPI library.
 expect_whole_tree() {
   local plugin file
   for plugin in "$BUILD"/lib/gpuprim/*.so; do [[ -f $1/$LIBDIR/gpuprim/${plugin##*/} ]] || fail "$1 lacks $plugin"; done
@@ -66,6 +66,7 @@ expect_whole_tree() {
     [[ -f $1/$file ]] || fail "$1 lacks $file"
   done
   expect "$(ls "$1/$BINDIR")" gpuprim
+  expect "$(find "$1/$LIBDIR" -iname '*mpi*')" ""
 }
 
 pack() { "$CPACK" --config "$BUILD/CPackConfig.cmake" -C "$CONFIG" -G "$1" -B "$PWD"; }
@@ -105,6 +106,24 @@ route_find_package() {
 route_find_package_cpp() {
   build_project "$here/find_package_cpp"
   expect_sums_by_moved_library build/consumer
+}
+
+route_mpi() {
+  need pkg-config
+  local program
+  if readelf --dynamic "$moved/$LIBDIR"/{libgpuprim.so,gpuprim/*.so} "$moved/$BINDIR/gpuprim" | grep 'NEEDED.*mpi'; then
+    fail "more than libgpuprim_mpi needs MPI"
+  fi
+  manual_block "With CMake" mpi.md >manual.cmake
+  build_project "$here/mpi" "-DMANUAL=$PWD/manual.cmake"
+
+  cp "$here/mpi/consumer.c" app.c
+  manual_block "With pkg-config" mpi.md | sed "s|PREFIX/lib|$moved/$LIBDIR|g; s|^mpicc|$MPICC|" >manual.sh
+  bash -e manual.sh
+  for program in build/app ./a.out; do
+    expect "$("$source/tests/mpi/run.sh" 3 "$program")" "1 + ... + 3 = 6"
+    expect_match "$(ldd "$program")" "=> .*/prefix/moved/$LIBDIR/.*libgpuprim_mpi"
+  done
 }
 
 route_cargo() {
@@ -157,7 +176,7 @@ route_deb() {
   depends=$(dpkg-deb --field "$package" Depends)
   echo "Depends: $depends"
   for library in libc6 'libstdc[+][+]6' libtbb libhwy; do expect_match "$depends" "(^|, )$library"; done
-  [[ ! $depends =~ cuda|nvrtc|hip|vulkan|gpuprim ]] || fail "it must install on a machine with no GPU"
+  [[ ! $depends =~ cuda|nvrtc|hip|vulkan|mpi|gpuprim ]] || fail "it must install on a machine with no GPU and no MPI"
   expect_match "$(dpkg-deb --info "$package" postinst)" ldconfig
   dpkg-deb --extract "$package" root
   expect_whole_tree root/usr
