@@ -31,7 +31,9 @@ Contest make_contest(Extreme extreme, const Array& in, const Array* index, bool 
     item.push_back(builder.cast(builder.index(), scalar_type(*index)));
     empty.push_back(builder.constant(scalar_type(*index), UINT64_MAX));
   }
-  if (item.size() == 1) return {{Operator(builtins, types), in.items}, composer.finish(empty)};
+  // GCC 12 destroys the members of a nested braced aggregate twice if a later initialiser throws.
+  const auto contest_of = [&](Fold fold) { return Contest{std::move(fold), composer.finish(empty)}; };
+  if (item.size() == 1) return contest_of({Operator(builtins, types), in.items});
   if (tracks_first) item.push_back(item[types.size()]);
 
   const Value a = builder.operand_a(types_of(item));
@@ -39,7 +41,7 @@ Contest make_contest(Extreme extreme, const Array& in, const Array* index, bool 
   const Node later_wins = expression::beats(builder, extreme, b.slice(0, types.size()), a.slice(0, types.size()));
   Value winner = builder.select(later_wins, b, a);
   if (tracks_first) winner[item.size() - 1] = a[item.size() - 1];
-  return {{Operator(composer.finish(winner)), composer.finish(item)}, composer.finish(empty)};
+  return contest_of({Operator(composer.finish(winner)), composer.finish(item)});
 }
 
 Destination destination_of(const Array& in, const Outputs& outputs) {

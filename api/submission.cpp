@@ -3,6 +3,18 @@
 #include "support/arithmetic.hpp"
 
 namespace gpuprim {
+namespace {
+
+// Made ahead, since a copy of it needs no memory.
+const Error& outputs_lost = *new Error(
+    GPUPRIM_ERROR_DEVICE, "memory ran out after the call's work had begun, so its outputs are lost; free some memory");
+
+}  // namespace
+
+void rethrow_after_writing() {
+  if (status_of([] { throw; }, [](const char*) {}) == GPUPRIM_ERROR_MEMORY) throw Error(outputs_lost);
+  throw;
+}
 
 Submission::Submission(gpuprim_stream& stream)
     : stream_(stream), lock_(stream.lock_for_call()), recording_(stream.recording()) {
@@ -67,8 +79,17 @@ std::shared_ptr<Mark> Submission::make_mark() const {
 
 void Submission::place(const std::shared_ptr<Mark>& mark) const {
   if (!mark) return;
-  mark->record(stream_.plugin_stream());
-  stream_.device().pool().note_use(blocks_, mark);
+  const auto note = [&] {
+    mark->record(stream_.plugin_stream());
+    stream_.device().pool().note_use(blocks_, mark);
+  };
+  if (status_of(note, [](const char*) {}) == GPUPRIM_OK) return;
+  // The pool will take the blocks to be free, so they must be.
+  try {
+    stream_.device().call(&gpuprim_plugin::stream_synchronize, stream_.plugin_stream());
+  } catch (...) {
+    rethrow_after_writing();
+  }
 }
 
 }  // namespace gpuprim

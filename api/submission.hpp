@@ -8,6 +8,10 @@
 
 namespace gpuprim {
 
+// For a handler that has caught a failure after outputs may have been written. Only GPUPRIM_ERROR_DEVICE allows that,
+// so a lack of memory takes that status.
+[[noreturn]] void rethrow_after_writing();
+
 class Submission {
  public:
   explicit Submission(gpuprim_stream& stream);
@@ -25,7 +29,10 @@ class Submission {
   // Calls an entry of the plugin's table on the stream.
   template <class Entry, class... Arguments>
   void call(Entry gpuprim_plugin::* entry, Arguments... arguments) const {
+    // A host device takes an operation's memory before it writes. Any other may run out between two launches.
+    if (!stream_.device().is_host()) may_have_written_ = true;
     stream_.device().call(entry, stream_.plugin_stream(), arguments...);
+    may_have_written_ = true;
   }
 
   template <class Work>
@@ -36,6 +43,7 @@ class Submission {
     } catch (...) {
       // Part of the work may be queued. The first failure is the one to report.
       status_of([&] { place(mark); }, [](const char*) {});
+      if (may_have_written_) rethrow_after_writing();
       throw;
     }
     place(mark);
@@ -55,6 +63,7 @@ class Submission {
   Lease scratch_;
   Lease staging_;
   std::vector<Block*> blocks_;
+  mutable bool may_have_written_ = false;
 };
 
 // What a caller must provide for `bytes` of scratch, at any alignment.

@@ -113,7 +113,7 @@ class Worker {
 
 void run_compact(Call& call, const gpuprim_compact_operation& operation) {
   const Plan plan(call, operation);
-  const Sink counts(call, operation.counts);
+  CountWriter counts(call, operation.counts);
   // In place, the key before a chunk may be gone by the time that the chunk is read.
   const bool looks_ahead = operation.in_place != 0 && plan.same.is_present();
   bool* starts_run = call.take_scratch<bool>(looks_ahead ? ceil_div(call.length(), plan.chunk_items) : 0);
@@ -131,7 +131,7 @@ void run_compact(Call& call, const gpuprim_compact_operation& operation) {
                     looks_ahead ? std::optional(starts_run[chunk]) : std::nullopt);
       },
       [&](Worker& worker) { worker.take_places(dealt); }, [](Worker& worker) { worker.store(); });
-  for (uint32_t way = 0; way < operation.counted_ways; ++way) store_count(counts, way, dealt.at(way));
+  for (uint32_t way = 0; way < operation.counted_ways; ++way) counts.store(way, dealt.at(way));
 }
 
 }  // namespace gpuprim::cpu

@@ -44,7 +44,7 @@ class Search {
 
 void run_find(Call& call, const gpuprim_find_operation& operation) {
   const Program passes(call, operation.passes);
-  const Sink index(call, operation.index);
+  CountWriter index(call, operation.index);
   const uint64_t count = count_items(call);
   if (call.preparing()) return;
 
@@ -58,7 +58,7 @@ void run_find(Call& call, const gpuprim_find_operation& operation) {
       }
     });
   }
-  store_count(index, 0, search.first_match());
+  index.store(0, search.first_match());
 }
 
 }  // namespace gpuprim::cpu

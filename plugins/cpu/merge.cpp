@@ -218,9 +218,9 @@ void run_merge(Call& call, const gpuprim_merge_operation& operation) {
                   .a_count = count_items(call),
                   .b_count = count_items(call, operation.b_count, operation.b_length),
                   .kept = operation.set_operation != 0 ? kept_by(operation.set_operation) : Kept{}};
-  const Sink count(call, operation.count);
+  CountWriter count(call, operation.count);
   if (call.preparing()) return;
-  if (operation.set_operation != 0) return store_count(count, 0, plan.count() != 0 ? combine_sets(plan) : 0);
+  if (operation.set_operation != 0) return count.store(0, plan.count() != 0 ? combine_sets(plan) : 0);
   if (plan.count() != 0) merge_all(plan);
 }
 

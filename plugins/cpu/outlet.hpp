@@ -1,6 +1,8 @@
 // Stores results whose number the data decides, and that number.
 #pragma once
 
+#include <optional>
+
 #include "sink.hpp"
 
 namespace gpuprim::cpu {
@@ -48,11 +50,24 @@ class OutletWriter {
   Writer writer_;
 };
 
-// Stores one count or index. The sink may be absent.
-inline void store_count(const Sink& sink, uint64_t index, uint64_t value) {
-  Block type;
-  type.add(GPUPRIM_I64);
-  Writer(sink, 1).store(index, Item{{value}}, type);
-}
+// Stores counts or indices. It is made before the call writes anything, since that may fail. The sink may be absent.
+class CountWriter {
+ public:
+  CountWriter(const Call& call, const gpuprim_sink& sink) : sink_(call, sink) {
+    if (!call.preparing()) writer_.emplace(sink_, 1);
+  }
+  CountWriter(const CountWriter&) = delete;
+  CountWriter& operator=(const CountWriter&) = delete;
+
+  void store(uint64_t index, uint64_t value) {
+    Block type;
+    type.add(GPUPRIM_I64);
+    if (writer_) writer_->store(index, Item{{value}}, type);
+  }
+
+ private:
+  Sink sink_;
+  std::optional<Writer> writer_;
+};
 
 }  // namespace gpuprim::cpu

@@ -116,7 +116,7 @@ void run_reduce_runs(Call& call, const gpuprim_reduce_runs_operation& operation)
   const Plan plan{{call, operation.keys},   {call, operation.same}, {call, operation.head}, {call, operation.heads},
                   {call, operation.in},     {call, operation.op},   {call, operation.init}, {call, operation.finish},
                   {call, operation.totals}, count_items(call)};
-  const Sink count(call, operation.count);
+  CountWriter count(call, operation.count);
   if (call.preparing()) return;
 
   Team<Worker, Plan> team(plan, threads_for(plan.count));
@@ -126,7 +126,7 @@ void run_reduce_runs(Call& call, const gpuprim_reduce_runs_operation& operation)
       [&](Worker& worker, uint64_t chunk) { worker.fold(Range{0, plan.count}.piece(chunk, kChunkItems)); },
       [&](Worker& worker) { worker.take_turn(progress); }, [](Worker& worker) { worker.store(); });
   if (progress.runs != 0) team.worker().store_last_run(progress);
-  store_count(count, 0, progress.runs);
+  count.store(0, progress.runs);
 }
 
 }  // namespace gpuprim::cpu

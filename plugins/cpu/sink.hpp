@@ -32,7 +32,9 @@ class Sink {
 
 class Writer {
  public:
-  Writer(const Sink& sink, size_t capacity) : sink_(&sink), positions_(sink.positions(), capacity) {}
+  Writer(const Sink& sink, size_t capacity) : sink_(&sink), positions_(sink.positions(), capacity) {
+    converted_.reserve(capacity * sizeof(uint64_t));
+  }
 
   void store(Range range, const Block& items, FieldSet fields = kAllFields);
   void store(Indices indices, const Block& items, FieldSet fields = kAllFields);

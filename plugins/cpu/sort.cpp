@@ -1,7 +1,5 @@
 #include "sort.hpp"
 
-#include <new>
-
 #include "operations.hpp"
 
 namespace gpuprim::cpu {
@@ -15,26 +13,20 @@ void deliver(const SortCrew& crew, const Bucket& bucket) {
 }
 
 void sort_bucket(const SortCrew& crew, const Bucket& bucket) {
-  if (bucket.range.first >= crew.leader().plan().wanted_count) return;
+  if (bucket.range.count == 0 || bucket.range.first >= crew.leader().plan().wanted_count) return;
   if (bucket.field == crew.leader().plan().key.size()) return deliver(crew, bucket);
   if (crew.size() == 1 && bucket.range.count <= kMaxLeafItems) return sort_leaf(crew.leader(), bucket);
 
-  std::vector<Bucket> parts = partition(crew, bucket);
+  const std::optional<Parts> found = partition(crew, bucket);
+  if (!found) return sort_bucket(crew, {bucket.range, bucket.side, bucket.field + 1});
+  const Parts& parts = *found;
   // A part that would keep one thread busy long after the others is sorted by all of them.
   const uint64_t fair_share = std::max(bucket.range.count / (2 * crew.size()), kMaxLeafItems);
-  const auto large =
-      std::partition(parts.begin(), parts.end(), [&](const Bucket& part) { return part.range.count <= fair_share; });
-  crew.share(large - parts.begin(), [&](SortWorker& worker, uint64_t k) { sort_bucket(SortCrew(worker), parts[k]); });
-  std::for_each(large, parts.end(), [&](const Bucket& part) { sort_bucket(crew, part); });
-}
-
-// Lists of buckets and ties are made on the way, and GPUPRIM_ERROR_MEMORY would promise that nothing was written.
-template <class Body>
-void while_writing(const Body& body) {
-  try {
-    body();
-  } catch (const std::bad_alloc&) {
-    fail(GPUPRIM_ERROR_DEVICE, "the host ran out of memory during a sort, whose outputs are lost; free some memory");
+  crew.share(kMaxParts, [&](SortWorker& worker, uint64_t k) {
+    if (parts[k].range.count <= fair_share) sort_bucket(SortCrew(worker), parts[k]);
+  });
+  for (size_t k = 0; k < kMaxParts; ++k) {
+    if (parts[k].range.count > fair_share) sort_bucket(crew, parts[k]);
   }
 }
 
@@ -68,26 +60,30 @@ SortWorker::SortWorker(const SortPlan& plan)
       out_(plan.out, block_capacity(plan.count)),
       spare_(plan.spare, block_capacity(plan.count)),
       staging_(plan.in.type(), block_capacity(plan.count)),
-      leaf_(room_.reserve(2 * sizeof(uint64_t) * std::min(plan.count, kMaxLeafItems))) {}
+      leaf_(room_.reserve(2 * sizeof(uint64_t) * std::min(plan.count, kMaxLeafItems))) {
+  if (plan.members > 1 || plan.count > kMaxLeafItems) partition_room_ = std::make_unique<PartitionRoom>(plan.members);
+}
 
 void run_sort(Call& call, const gpuprim_sort_operation& operation) {
-  const SortPlan plan(call, operation);
+  SortPlan plan(call, operation);
   if (call.preparing() || plan.count == 0) return;
-  Team<SortWorker, SortPlan> team(plan, threads_for(plan.count));
-  while_writing([&] { sort_bucket(SortCrew(team), {{0, plan.count}, Side::kInput, 0}); });
+  plan.members = threads_for(plan.count);
+  Team<SortWorker, SortPlan> team(plan, plan.members);
+  sort_bucket(SortCrew(team), {{0, plan.count}, Side::kInput, 0});
   if (operation.head_length == 0) return;
   team.share_blocks({0, plan.wanted_count}, [](SortWorker& worker, Range block) { worker.copy_to_head(block); });
 }
 
 void run_segment_sort(Call& call, const gpuprim_sort_operation& operation) {
-  const SortPlan plan(call, operation);
+  SortPlan plan(call, operation);
   const Segments segments(call);
   if (call.preparing()) return;
-  Team<SortWorker, SortPlan> team(plan, threads_for(segments.work()));
+  plan.members = threads_for(segments.work());
+  Team<SortWorker, SortPlan> team(plan, plan.members);
   const auto sort_segment = [](const SortCrew& crew, uint64_t /*segment*/, Range items) {
     sort_bucket(crew, {items, Side::kInput, 0});
   };
-  while_writing([&] { share_segments(segments, team, sort_batch, sort_segment); });
+  share_segments(segments, team, sort_batch, sort_segment);
 }
 
 }  // namespace gpuprim::cpu

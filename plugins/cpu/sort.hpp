@@ -4,6 +4,7 @@
 
 #include <hwy/contrib/sort/vqsort.h>
 
+#include <optional>
 #include <vector>
 
 #include "segments.hpp"
@@ -24,6 +25,28 @@ struct Bucket {
   uint32_t field;
 };
 
+// More streams of writes than this thrash the cache and the TLB.
+constexpr size_t kMaxParts = 256;
+using PartCounts = std::array<uint64_t, kMaxParts>;
+
+// The buckets that one is cut into, of which some may be empty.
+struct Parts {
+  std::array<uint64_t, kMaxParts + 1> bounds;
+  Side side;
+  uint32_t field;
+
+  [[nodiscard]] Bucket operator[](size_t k) const { return {{bounds[k], bounds[k + 1] - bounds[k]}, side, field}; }
+};
+
+// What the leader of a crew needs for a partition. Like all that a sort needs, it is taken before any item moves.
+struct PartitionRoom {
+  explicit PartitionRoom(size_t members);
+
+  std::unique_ptr<uint64_t[]> sample;
+  std::unique_ptr<uint8_t[]> table;
+  std::unique_ptr<PartCounts[]> counts;
+};
+
 struct SortPlan {
   SortPlan(Call& call, const gpuprim_sort_operation& operation);
 
@@ -38,6 +61,7 @@ struct SortPlan {
   uint64_t count;
   uint64_t wanted_count;
   bool in_place;
+  size_t members = 1;
 };
 
 // One thread's access to the items, and its room to work in.
@@ -77,6 +101,8 @@ class SortWorker {
   // Room for a block of items.
   [[nodiscard]] const Block& staging() const { return staging_.block(); }
 
+  [[nodiscard]] const PartitionRoom& partition_room() const { return *partition_room_; }
+
   // Room for a leaf of `count` items: a word for each, of one width at a time, and an entry.
   template <class Word>
   [[nodiscard]] std::span<Word> words(size_t count) const {
@@ -101,6 +127,7 @@ class SortWorker {
   hwy::Sorter sorter_;
   Room<std::byte> room_;
   std::span<std::byte> leaf_;
+  std::unique_ptr<PartitionRoom> partition_room_;  // null where no bucket can need it
 };
 
 using SortCrew = Crew<SortWorker, SortPlan>;
@@ -114,7 +141,7 @@ void sort_leaf(SortWorker& worker, const Bucket& bucket);
 // Sorts each segment of a batch from the input into the output.
 void sort_batch(SortWorker& worker, const Batch& batch);
 
-// Cuts a bucket into smaller ones by its `field`. If all items agree in that, gives them unmoved, with the next field.
-std::vector<Bucket> partition(const SortCrew& crew, const Bucket& bucket);
+// Cuts a bucket into smaller ones by its `field`. If all items agree in that, it moves none and gives nothing.
+std::optional<Parts> partition(const SortCrew& crew, const Bucket& bucket);
 
 }  // namespace gpuprim::cpu

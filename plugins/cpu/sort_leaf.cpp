@@ -2,6 +2,7 @@
 // stable, and version 1.0.3 corrupts floats, so it is only given unsigned words whose order among equals cannot show.
 #include <bit>
 #include <numeric>
+#include <utility>
 
 #include "sort.hpp"
 
@@ -41,18 +42,28 @@ bool sort_bare_keys(SortWorker& worker, const Bucket& bucket) {
   return true;
 }
 
-// Calls `body` for each run of two or more entries with the same bits of the key.
+// Calls `body` for each run of entries with the same bits of the key. It may change those of its run.
 template <class Body>
-void for_each_tie(Entries entries, const Body& body) {
+void for_each_run(Entries entries, const Body& body) {
   for (size_t first = 0, end = 0; first < entries.size(); first = end) {
     const uint64_t key = entries[first] >> kLeafBits;
     while (end < entries.size() && entries[end] >> kLeafBits == key) ++end;
-    if (end - first > 1) body(entries.subspan(first, end - first));
+    body(entries.subspan(first, end - first));
   }
 }
 
-// Orders entries by the words of their items. Adds the runs whose words are equal to `ties`, unless that is null.
-void order_entries(SortWorker& worker, Entries entries, std::span<const uint64_t> words, std::vector<Entries>* ties) {
+// Makes the entries one run among their neighbours, by giving them bits that no other entries get.
+void mark_run(Entries run) {
+  const uint64_t mark = reinterpret_cast<uintptr_t>(run.data()) / sizeof(uint64_t) << kLeafBits;
+  for (uint64_t& entry : run) entry = mark | (entry & kPlaceMask);
+}
+
+// Orders entries by the words of their items. With `marks` it leaves a run for each word, and tells if any is a tie.
+bool order_entries(SortWorker& worker, Entries entries, std::span<const uint64_t> words, bool marks) {
+  if (entries.size() < 2) {
+    mark_run(entries);
+    return false;
+  }
   uint64_t least = ~uint64_t{0};
   uint64_t greatest = 0;
   for (const uint64_t entry : entries) {
@@ -65,23 +76,33 @@ void order_entries(SortWorker& worker, Entries entries, std::span<const uint64_t
     entry = (words[place] - least) >> lost_bits << kLeafBits | place;
   }
   if (least != greatest) worker.sort_words(entries);
+  if (lost_bits == 0 && !marks) return false;
 
-  if (lost_bits > 0) {
-    for_each_tie(entries, [&](Entries tie) { order_entries(worker, tie, words, ties); });
-  } else if (ties != nullptr) {
-    for_each_tie(entries, [&](Entries tie) { ties->push_back(tie); });
-  }
+  bool tied = false;
+  for_each_run(entries, [&](Entries run) {
+    if (lost_bits > 0 && run.size() > 1) {
+      tied |= order_entries(worker, run, words, marks);
+    } else if (marks) {
+      tied |= run.size() > 1;
+      mark_run(run);
+    }
+  });
+  return tied;
 }
 
-// Orders each of the `ties` by the key, from `field` on. Each field decides only what the earlier ones left tied.
-// encode(field) gives its words for all the items.
-template <class Encode>
-void break_ties(SortWorker& worker, std::vector<Entries> ties, uint32_t field, const Encode& encode) {
-  for (const size_t fields = worker.plan().key.size(); field < fields && !ties.empty(); ++field) {
-    const std::span<const uint64_t> words = encode(field);
-    std::vector<Entries> still_tied;
-    for (const Entries tie : ties) order_entries(worker, tie, words, field + 1 < fields ? &still_tied : nullptr);
-    ties = std::move(still_tied);
+// Orders each group of the entries by the key, from `field` on. Each field decides only what the earlier ones left
+// tied. for_each_group(body) gives the groups, and encode(field) the field's words for all the items.
+template <class Groups, class Encode>
+void order_groups(SortWorker& worker, Entries entries, uint32_t field, const Groups& for_each_group,
+                  const Encode& encode) {
+  const size_t fields = worker.plan().key.size();
+  std::span<const uint64_t> words = encode(field);
+  bool tied = false;
+  const auto order = [&](Entries group) { tied |= order_entries(worker, group, words, field + 1 < fields); };
+  for_each_group(order);
+  while (std::exchange(tied, false)) {
+    words = encode(++field);
+    for_each_run(entries, order);
   }
 }
 
@@ -93,7 +114,8 @@ Entries unsorted_entries(const SortWorker& worker, size_t count) {
 
 Entries sorted_entries(SortWorker& worker, const Bucket& bucket) {
   const Entries entries = unsorted_entries(worker, bucket.range.count);
-  break_ties(worker, {entries}, bucket.field, [&](uint32_t field) {
+  const auto as_one_group = [&](const auto& body) { body(entries); };
+  order_groups(worker, entries, bucket.field, as_one_group, [&](uint32_t field) {
     const std::span<uint64_t> words = worker.words<uint64_t>(entries.size());
     encode_field(worker, bucket, field, words);
     return words;
@@ -131,12 +153,10 @@ bool stage_bare_keys(SortWorker& worker, const Batch& batch, const Block& items)
 
 void stage_items(SortWorker& worker, const Batch& batch, const Block& items) {
   const Entries entries = unsorted_entries(worker, batch.item_count());
-  std::vector<Entries> segments;
-  segments.reserve(batch.segments.count);
-  for (size_t k = 0; k < batch.segments.count; ++k) {
-    if (batch.places(k).count > 1) segments.push_back(entries.subspan(batch.bounds[k], batch.places(k).count));
-  }
-  break_ties(worker, std::move(segments), 0, [&](uint32_t field) {
+  const auto for_each_segment = [&](const auto& body) {
+    for (size_t k = 0; k < batch.segments.count; ++k) body(entries.subspan(batch.bounds[k], batch.places(k).count));
+  };
+  order_groups(worker, entries, 0, for_each_segment, [&](uint32_t field) {
     const std::span<uint64_t> words = worker.words<uint64_t>(entries.size());
     worker.plan().key[field].encode(items[field].data, words.size(), words.data());
     return words;

@@ -8,13 +8,11 @@
 namespace gpuprim::cpu {
 namespace {
 
-// More streams of writes than this thrash the cache and the TLB.
-constexpr size_t kMaxParts = 256;
 constexpr uint64_t kLeastPartItems = 16 * kBlockItems;
 constexpr size_t kSamplesPerPart = 32;
 constexpr uint64_t kPiecesPerThread = 4;
 
-using PartCounts = std::array<uint64_t, kMaxParts>;
+constexpr int bin_bits_for(size_t parts) { return static_cast<int>(std::bit_width(parts)) + 8; }
 
 // Says which part a word belongs to. The range of the sample is cut into equal bins, with one more on either side for
 // what lies outside it, and a table joins neighbouring bins into parts of about one size.
@@ -22,11 +20,12 @@ template <class Word>
 class Digit {
  public:
   // `sample` is sorted. Its least and greatest word get different parts, or a part to themselves if they are equal.
-  Digit(std::span<const Word> sample, int bin_bits)
+  Digit(std::span<const Word> sample, int bin_bits, uint8_t* room)
       : least_(sample.front()),
         greatest_(sample.back()),
         shift_(std::max(static_cast<int>(std::bit_width(greatest_ - least_)) - bin_bits, 0)),
-        parts_(bin_of(greatest_) + 2) {
+        parts_(room, bin_of(greatest_) + 2) {
+    std::ranges::fill(parts_, 0);
     // First mark the bins that start a part. One that holds several splitters is heavy, and also ends its part.
     uint32_t previous = 0;
     for (size_t k = 0; k < sample.size(); k += kSamplesPerPart) {
@@ -58,7 +57,7 @@ class Digit {
   Word least_;
   Word greatest_;
   int shift_;
-  std::vector<uint8_t> parts_;
+  std::span<uint8_t> parts_;
 };
 
 // SplitMix64.
@@ -78,12 +77,14 @@ class Partition {
         key_(crew.leader().plan().key[bucket.field]),
         digit_(fit_digit()),
         piece_items_(round_up(ceil_div(bucket.range.count, crew.size() * kPiecesPerThread), kChunkItems)),
-        counts_(ceil_div(bucket.range.count, piece_items_)) {}
+        counts_(crew.leader().partition_room().counts.get(), ceil_div(bucket.range.count, piece_items_)) {}
 
-  std::vector<Bucket> run() {
+  std::optional<Parts> run() {
     crew_.share(counts_.size(), [&](SortWorker& worker, uint64_t piece) { count_piece(worker, piece); });
-    std::vector<Bucket> parts = place_parts();
-    if (parts.size() == 1) return {{bucket_.range, bucket_.side, bucket_.field + 1}};
+    const Parts parts = place_parts();
+    for (size_t part = 0; part < kMaxParts; ++part) {
+      if (parts[part].range.count == bucket_.range.count) return std::nullopt;
+    }
     crew_.share(counts_.size(), [&](SortWorker& worker, uint64_t piece) { move_piece(worker, piece); });
     return parts;
   }
@@ -92,7 +93,8 @@ class Partition {
   [[nodiscard]] Digit<Word> fit_digit() const {
     // The digit adds up to three parts of its own.
     const size_t parts = std::clamp<uint64_t>(bucket_.range.count / kLeastPartItems, 2, kMaxParts - 3);
-    std::vector<Word> sample(parts * kSamplesPerPart);
+    const PartitionRoom& room = crew_.leader().partition_room();
+    const std::span sample(reinterpret_cast<Word*>(room.sample.get()), parts * kSamplesPerPart);
     // A stable sort has only one result, so the seed cannot show. With a fixed one, some input would be slow.
     auto state = static_cast<uint64_t>(std::chrono::steady_clock::now().time_since_epoch().count());
     std::array<int64_t, kBlockItems> indices;
@@ -103,8 +105,8 @@ class Partition {
       const Block& items = crew_.leader().reader(bucket_.side).at(Indices(indices.data(), block.count), key_field());
       key_.encode(items[bucket_.field].data, block.count, &sample[block.first]);
     });
-    crew_.leader().sort_words(std::span(sample));
-    return {sample, static_cast<int>(std::bit_width(parts)) + 8};
+    crew_.leader().sort_words(sample);
+    return {sample, bin_bits_for(parts), room.table.get()};
   }
 
   [[nodiscard]] FieldSet key_field() const { return 1U << bucket_.field; }
@@ -125,14 +127,13 @@ class Partition {
     counts_[piece] = counts;
   }
 
-  // Turns each count into the place of the first of its items, and gives the parts that are not empty.
-  std::vector<Bucket> place_parts() {
-    std::vector<Bucket> parts;
+  // Turns each count into the place of the first of its items.
+  Parts place_parts() {
+    Parts parts{.bounds = {bucket_.range.first}, .side = opposite(bucket_.side), .field = bucket_.field};
     uint64_t next = bucket_.range.first;
     for (size_t part = 0; part < kMaxParts; ++part) {
-      const uint64_t first = next;
       for (PartCounts& counts : counts_) counts[part] = std::exchange(next, next + counts[part]);
-      if (next != first) parts.push_back({{first, next - first}, opposite(bucket_.side), bucket_.field});
+      parts.bounds[part + 1] = next;
     }
     return parts;
   }
@@ -155,12 +156,17 @@ class Partition {
   KeyField key_;
   Digit<Word> digit_;
   uint64_t piece_items_;
-  std::vector<PartCounts> counts_;
+  std::span<PartCounts> counts_;
 };
 
 }  // namespace
 
-std::vector<Bucket> partition(const SortCrew& crew, const Bucket& bucket) {
+PartitionRoom::PartitionRoom(size_t members)
+    : sample(std::make_unique_for_overwrite<uint64_t[]>(kMaxParts * kSamplesPerPart)),
+      table(std::make_unique_for_overwrite<uint8_t[]>((size_t{1} << bin_bits_for(kMaxParts - 1)) + 2)),
+      counts(std::make_unique_for_overwrite<PartCounts[]>(members * kPiecesPerThread)) {}
+
+std::optional<Parts> partition(const SortCrew& crew, const Bucket& bucket) {
   if (crew.leader().plan().key[bucket.field].is_wide()) return Partition<uint64_t>(crew, bucket).run();
   return Partition<uint32_t>(crew, bucket).run();
 }

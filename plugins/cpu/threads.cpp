@@ -49,7 +49,7 @@ size_t threads_for(uint64_t items) {
   return std::min<uint64_t>(useful, tbb::this_task_arena::max_concurrency());
 }
 
-void run_members(size_t members, const std::function<void(size_t)>& body) {
+void run_members(size_t members, Callback<size_t> body) {
   if (members == 1) return body(0);
   std::atomic<size_t> started = 0;
   std::atomic<size_t> finished = 0;
@@ -68,7 +68,7 @@ void run_members(size_t members, const std::function<void(size_t)>& body) {
   }
 }
 
-void share_tasks(size_t members, uint64_t tasks, const std::function<void(size_t, uint64_t)>& body) {
+void share_tasks(size_t members, uint64_t tasks, Callback<size_t, uint64_t> body) {
   if (members == 1 || tasks <= 1) {
     for (uint64_t task = 0; task < tasks; ++task) body(0, task);
     return;
@@ -80,7 +80,7 @@ void share_tasks(size_t members, uint64_t tasks, const std::function<void(size_t
 }
 
 // Tasks are taken in order, so a member waits only for members that are running.
-void share_in_turns(size_t members, uint64_t tasks, const std::function<void(size_t, uint64_t, Phase)>& body) {
+void share_in_turns(size_t members, uint64_t tasks, Callback<size_t, uint64_t, Phase> body) {
   std::atomic<uint64_t> turn = 0;
   std::atomic<bool> failed = false;
   share_tasks(members, tasks, [&](size_t member, uint64_t task) {

@@ -13,20 +13,27 @@ namespace gpuprim::cpu {
 // The usual task: long enough to repay handing it out, and short enough to stay in the L2 cache.
 constexpr uint64_t kChunkItems = 32 * kBlockItems;
 
+// Refers to a function that outlives it, and so allocates nothing: a call that has begun to write cannot be refused.
+template <class... Arguments>
+struct Callback : std::function<void(Arguments...)> {
+  template <class Function>
+  Callback(const Function& function) : std::function<void(Arguments...)>(std::cref(function)) {}
+};
+
 // How many threads are worth waking for `items` items; 1 where threads cannot be used.
 size_t threads_for(uint64_t items);
 
 // Calls body(member) for each member below `members`. They may run one after another, so none may wait for another.
-void run_members(size_t members, const std::function<void(size_t)>& body);
+void run_members(size_t members, Callback<size_t> body);
 
 // Calls body(member, task) for each task below `tasks`. A member does one task at a time.
-void share_tasks(size_t members, uint64_t tasks, const std::function<void(size_t, uint64_t)>& body);
+void share_tasks(size_t members, uint64_t tasks, Callback<size_t, uint64_t> body);
 
 enum class Phase { kBefore, kInTurn, kAfter };
 
 // Like share_tasks, but calls body(member, task, phase) for each phase. The tasks go through Phase::kInTurn one at a
 // time and in order, so it should be short.
-void share_in_turns(size_t members, uint64_t tasks, const std::function<void(size_t, uint64_t, Phase)>& body);
+void share_in_turns(size_t members, uint64_t tasks, Callback<size_t, uint64_t, Phase> body);
 
 // Threads that each have a Worker. All are made at once, so that a call that lacks the memory has written nothing.
 template <class Worker, class Plan>
@@ -78,6 +85,8 @@ class Crew {
   [[nodiscard]] size_t size() const { return team_ != nullptr ? team_->size() : 1; }
   // For use between calls of `share`.
   [[nodiscard]] Worker& leader() const { return *leader_; }
+  // Likewise. The leader is member 0.
+  [[nodiscard]] Worker& worker(size_t member) const { return member == 0 ? *leader_ : team_->worker(member); }
 
   template <class Body>
   void share(uint64_t tasks, const Body& body) const {

@@ -82,10 +82,12 @@ class TopKWorker {
   }
 
   void take_long(const Crew<TopKWorker, Plan>& crew, uint64_t segment, Range items) {
-    if (crew.size() == 1) {
-      search(items);
-    } else {
-      search_together(crew, items);
+    for (size_t member = 0; member < crew.size(); ++member) crew.worker(member).leaders_.clear();
+    const uint64_t each = ceil_div(items.count, crew.size());
+    crew.share(ceil_div(items.count, each),
+               [&](TopKWorker& worker, uint64_t piece) { worker.search(items.piece(piece, each)); });
+    for (size_t member = 1; member < crew.size(); ++member) {
+      for (const Entry& entry : crew.worker(member).leaders_.sorted()) leaders_.offer(entry);
     }
     results_.start_at(segment * plan_->k);
     add_results(items);
@@ -95,27 +97,12 @@ class TopKWorker {
  private:
   // The last items go first. In sorted input, either they or the first ones set the limit for good.
   void search(Range items) {
-    leaders_.clear();
     const uint64_t last = std::min(items.count, plan_->k);
     for (const Range part : {Range{items.end() - last, last}, Range{items.first, items.count - last}}) {
       for_each_block(part, [&](Range block) {
         keys_.read(block);
         leaders_.offer(keys_.word(0), block);
       });
-    }
-  }
-
-  void search_together(const Crew<TopKWorker, Plan>& crew, Range items) {
-    const uint64_t each = ceil_div(items.count, crew.size());
-    std::vector<std::vector<Entry>> winners(ceil_div(items.count, each));
-    crew.share(winners.size(), [&](TopKWorker& worker, uint64_t piece) {
-      worker.search(items.piece(piece, each));
-      const std::span<const Entry> best = worker.leaders_.sorted();
-      winners[piece].assign(best.begin(), best.end());
-    });
-    leaders_.clear();
-    for (const std::vector<Entry>& of_piece : winners) {
-      for (const Entry& entry : of_piece) leaders_.offer(entry);
     }
   }
 

@@ -57,6 +57,7 @@ gpuprim_memory allocate_memory(const Context& context, uint32_t kind, uint64_t b
   const Unrecorded scope(context);
   const Driver& driver = context.driver();
   const gpu::Allocation allocation(kind, bytes);
+  const std::string action = allocation.action();  // nothing may throw once the memory is ours
   void* host = nullptr;
   CUdeviceptr address = 0;
   CUresult result = CUDA_ERROR_OUT_OF_MEMORY;
@@ -64,7 +65,7 @@ gpuprim_memory allocate_memory(const Context& context, uint32_t kind, uint64_t b
     result = allocation.pinned ? allocate_pinned(driver, allocation.bytes, host, address)
                                : driver.cuMemAlloc(&address, allocation.bytes);
   }
-  driver.check(result, allocation.action().c_str());
+  driver.check(result, action.c_str());
   return {nullptr, address, host};
 }
 

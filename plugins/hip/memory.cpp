@@ -51,6 +51,7 @@ gpuprim_memory allocate_memory(const Context& context, uint32_t kind, uint64_t b
   const Runtime& runtime = context.runtime;
   const Unrecorded scope(context);
   const gpu::Allocation allocation(kind, bytes);
+  const std::string action = allocation.action();  // nothing may throw once the memory is ours
   void* host = nullptr;
   void* device = nullptr;
   hipError_t result = hipErrorOutOfMemory;
@@ -58,7 +59,7 @@ gpuprim_memory allocate_memory(const Context& context, uint32_t kind, uint64_t b
     result = allocation.pinned ? allocate_pinned(runtime, allocation.bytes, host, device)
                                : runtime.hipMalloc(&device, allocation.bytes);
   }
-  runtime.check(result, allocation.action().c_str());
+  runtime.check(result, action.c_str());
   return {nullptr, address_of(device), host};
 }
 

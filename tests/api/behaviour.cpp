@@ -1,4 +1,5 @@
 // What the library does around a plugin: views, streams, the choice of device, the pool, recording and staging.
+#include <algorithm>
 #include <array>
 #include <numeric>
 
@@ -413,6 +414,25 @@ TEST_CASE_FIXTURE(Machine, "recorded work is replayed on new data, and holds its
   require_ok(gpuprim_stream_reset(stream));
   require_ok(gpuprim_device_trim(gpu));
   CHECK(mock::allocated_bytes() == 2 * GPUPRIM_SCRATCH_ALIGNMENT);
+}
+
+TEST_CASE_FIXTURE(Machine, "a sort of 501 segments is recorded as its stream's first call, and replayed on new keys") {
+  constexpr int32_t count = 501;
+  Ints offsets{0};
+  for (int32_t segment = 0; segment < count; ++segment) offsets.push_back(offsets.back() + segment % 7);
+  const Array keys = upload(Ints(offsets.back()));
+  const Segments segments = at_offsets(upload(offsets).get());
+  mock::begin_recording(stream);
+  require_ok(gpuprim_sort(stream, keys.get(), keys.get(), WithSort({.segments = segments.get()})));
+  const mock::Recording recording = mock::end_recording(stream);
+  for (const int32_t step : {7919, 31}) {
+    Ints items = counting(offsets.back());
+    for (int32_t& item : items) item = item * step % 257;
+    write(keys.get(), items);
+    mock::replay(recording);
+    for (int32_t k = 0; k < count; ++k) std::sort(items.begin() + offsets[k], items.begin() + offsets[k + 1]);
+    CHECK(read(keys) == text_of(items));
+  }
 }
 
 TEST_CASE_FIXTURE(Machine, "a recording shares its scratch with no other recording, and with no call before or after") {

@@ -323,12 +323,14 @@ void fill_event_entries(gpuprim_plugin& table) {
   table.event_create = [](uint32_t, uint32_t, void** event) { return answer(event, new Point); };
   table.event_destroy = [](uint32_t, void* event) { delete &point_of(event); };
   table.event_record = [](uint32_t, void* stream, void* event) {
+    if (!spend(ledger().event_records_left)) return failure(GPUPRIM_ERROR_DEVICE, "the event is stuck");
     return answer(&point_of(event), Point{&queue_of(stream), queue_of(stream).tasks.size()});
   };
   table.event_query = [](uint32_t, void* event, uint32_t* reached) {
     return answer(reached, point_of(event).queue->done >= point_of(event).position ? 1U : 0U);
   };
   table.event_synchronize = [](uint32_t, void* event) {
+    if (!spend(ledger().event_waits_left)) return failure(GPUPRIM_ERROR_DEVICE, "the wait timed out");
     return wait(*point_of(event).queue, point_of(event).position);
   };
   // Each task takes a second.

@@ -36,6 +36,8 @@ struct Ledger {
   uint64_t memory_limit = UINT64_MAX;  // on allocated_bytes()
   uint64_t pinned_allocations_left = UINT64_MAX;
   uint64_t copies_left = UINT64_MAX;
+  uint64_t event_records_left = UINT64_MAX;
+  uint64_t event_waits_left = UINT64_MAX;
   gpuprim_status preparation_status = GPUPRIM_OK;
   gpuprim_status enqueue_status = GPUPRIM_OK;
 };

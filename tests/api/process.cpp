@@ -124,10 +124,6 @@ TEST_CASE("a sort on the CPU that is refused for lack of memory has written noth
       items = unsorted;
       const gpuprim_status status = with_memory_limit(bytes, sort);
       if (status == GPUPRIM_OK) break;
-      if (status == GPUPRIM_ERROR_DEVICE) {
-        require_mention(gpuprim_last_error(), "outputs are lost");
-        continue;
-      }
       REQUIRE(status == GPUPRIM_ERROR_MEMORY);
       REQUIRE((items == unsorted));
       ++refusals;

@@ -25,6 +25,20 @@ class Huge {
         mask_(low_bits(bit_width(type))),
         data_(allocate(trial.device.handle, type, length)) {}
 
+  void check_all() {
+    check_sum();
+    check_argmax();
+    check_difference();
+    check_scan();
+    check_sort();
+    check_select();
+    check_top_k();
+    check_histogram();
+    check_reduce_by_key();
+    check_segment_sums();
+  }
+
+ private:
   void check_sum() {
     start("sum");
     expect_equal("the sum", total_of(data_.get()), Items::of<uint64_t>(GPUPRIM_U64, {sum_of(length_)}));
@@ -78,6 +92,30 @@ class Huge {
     expect_items("i % 251", [](uint64_t i) { return i % period; });
   }
 
+  // The largest item comes last, and the first of the ties behind it.
+  void check_top_k() {
+    start("top k");
+    trial_.upload(numbers(type_, {period}), slice(data_.get(), length_ - 1, 1).get());
+    const Operand values(trial_, "values", View::allocated, type_, 3);
+    const Operand indices(trial_, "indices", View::allocated, GPUPRIM_U64, 3);
+    require_ok(gpuprim_top_k(trial_.stream(), data_.get(), 3, values.get(), indices.get(), nullptr));
+    values.expect(numbers(type_, {period, period - 1, period - 1}));
+    indices.expect(Items::of<uint64_t>(GPUPRIM_U64, {length_ - 1, period - 1, 2 * period - 1}));
+  }
+
+  // A bin for each value, and then one for them all.
+  void check_histogram() {
+    start("histogram");
+    std::vector<uint64_t> each(period, length_ / period);
+    for (uint64_t bin = 0; bin < length_ % period; ++bin) ++each[bin];
+    const gpuprim_histogram_options options{sizeof options, param(GPUPRIM_I32, 0), param(GPUPRIM_I32, period)};
+    for (const std::vector<uint64_t>& expected : {each, {length_}}) {
+      const Operand counts(trial_, "counts", View::allocated, GPUPRIM_U64, expected.size());
+      require_ok(gpuprim_histogram(trial_.stream(), data_.get(), counts.get(), &options));
+      counts.expect(Items::of(GPUPRIM_U64, expected));
+    }
+  }
+
   // Each period is a run, whose keys are computed.
   void check_reduce_by_key() {
     start("reduce by key");
@@ -105,7 +143,6 @@ class Huge {
     totals.expect(Items::of(GPUPRIM_U64, sums));
   }
 
- private:
   void start(const std::string& what) {
     trial_.note(what);
     require_ok(gpuprim_transform(trial_.stream(), generate(length_, "i % 251").get(), data_.get(), nullptr));
@@ -160,15 +197,7 @@ void run_huge(const std::string& name, Type type, const std::vector<uint64_t>& l
       for (const uint64_t length : lengths) {
         INFO("length ", length);
         require_ok(gpuprim_device_trim(device.handle));
-        Huge huge(trial, type, length);
-        huge.check_sum();
-        huge.check_argmax();
-        huge.check_difference();
-        huge.check_scan();
-        huge.check_sort();
-        huge.check_select();
-        huge.check_reduce_by_key();
-        huge.check_segment_sums();
+        Huge(trial, type, length).check_all();
       }
     });
     require_ok(gpuprim_device_trim(device.handle));
@@ -183,6 +212,15 @@ constexpr uint64_t many_tiles = two_to(30) + two_to(20) + 1;
 }  // namespace
 
 TEST_CASE("a call may have more than 65,535 tiles") { run_huge("over 65,535 tiles of u8", GPUPRIM_U8, {many_tiles}); }
+
+// So that the closed forms are known to be right before a GPU is at hand.
+TEST_CASE("the checks of huge arrays pass on a small one") {
+  for (const Device& device : devices()) {
+    if (!device.is_cpu()) continue;
+    run_case(device, "closed forms on a small array",
+             [](Trial& trial) { Huge(trial, GPUPRIM_U8, 40'001).check_all(); });
+  }
+}
 
 TEST_SUITE("huge" * doctest::skip(!settings().full)) {
   TEST_CASE("counts do not overflow 32 bits") {

@@ -15,6 +15,10 @@
 #include <utility>
 #include <vector>
 
+#include "tests/faults/hooks.hpp"
+
+using namespace gpuprim::test;
+
 struct CUctx_st {
   int ordinal;
   int compute_capability;
@@ -27,8 +31,11 @@ struct CUfunc_st {
 
 struct CUmod_st {
   CUcontext context;
+  bool has_every_symbol;  // as the code of tests/faults/mock_compiler.cpp does
   std::map<std::string, size_t> symbol_sizes;
   std::map<std::string, CUfunc_st> functions;
+
+  bool has(const char* name) const { return has_every_symbol || symbol_sizes.contains(name); }
 };
 
 struct CUstream_st {
@@ -75,14 +82,17 @@ CUresult give(T* result, Value value) {
 }
 
 // A call that needs a context, and that of `stream` if there is one.
-CUresult enqueue(CUstream stream = nullptr) {
+CUresult enqueue(CUstream stream, Fault fault = Fault::enqueue) {
+  if (DriverCall(fault).fails()) return CUDA_ERROR_UNKNOWN;
   if (current() == nullptr) return CUDA_ERROR_INVALID_CONTEXT;
   return stream == nullptr || stream->context == current() ? CUDA_SUCCESS : CUDA_ERROR_INVALID_HANDLE;
 }
 
 // A call that spoils a capture unless the thread's mode is relaxed.
 template <class Body>
-CUresult unsafe(const Body& body) {
+CUresult unsafe(Fault fault, const Body& body) {
+  const DriverCall call(fault);
+  if (call.fails()) return fault == Fault::wait || fault == Fault::load ? CUDA_ERROR_UNKNOWN : CUDA_ERROR_OUT_OF_MEMORY;
   if (current() == nullptr) return CUDA_ERROR_INVALID_CONTEXT;
   if (state.capturing && capture_mode != CU_STREAM_CAPTURE_MODE_RELAXED) {
     state.capture_spoilt = true;
@@ -92,28 +102,40 @@ CUresult unsafe(const Body& body) {
   return body();
 }
 
-CUresult nothing() { return CUDA_SUCCESS; }
+CUresult await() {
+  return unsafe(Fault::wait, [] { return CUDA_SUCCESS; });
+}
 
 CUresult allocate(CUdeviceptr* address, size_t bytes, CUmemorytype type) {
-  return unsafe([&] {
+  return unsafe(type == CU_MEMORYTYPE_HOST ? Fault::pinned_memory : Fault::device_memory, [&] {
     if (bytes == 0) return CUDA_ERROR_INVALID_VALUE;
     if (bytes > memory_bytes) return CUDA_ERROR_OUT_OF_MEMORY;
     *address = reinterpret_cast<CUdeviceptr>(std::aligned_alloc(256, (bytes + 511) / 256 * 256));
     state.allocations[*address] = {bytes, type, current()};
+    count_objects(1);
     return CUDA_SUCCESS;
   });
 }
 
 CUresult deallocate(CUdeviceptr address) {
-  return unsafe([&] {
+  return unsafe(Fault::none, [&] {
     if (state.allocations.erase(address) == 0) std::abort();
+    count_objects(-1);
     std::free(reinterpret_cast<void*>(address));
     return CUDA_SUCCESS;
   });
 }
 
+template <class Object>
+CUresult create(Object** handle, const Object& object) {
+  count_objects(1);
+  return give(handle, new Object(object));
+}
+
 template <class Handle>
 CUresult destroy(Handle handle) {
+  const DriverCall call;
+  count_objects(-1);
   delete handle;
   return CUDA_SUCCESS;
 }
@@ -190,6 +212,7 @@ CUresult cuDeviceGetAttribute(int* value, CUdevice_attribute attribute, CUdevice
 }
 
 CUresult cuDevicePrimaryCtxRetain(CUcontext* context, CUdevice device) {
+  if (DriverCall(Fault::create).fails()) return CUDA_ERROR_OUT_OF_MEMORY;
   ++mock_counts().retained_contexts;
   return give(context, &state.devices.at(device));
 }
@@ -217,6 +240,7 @@ CUresult cuMemHostAlloc(void** host, size_t bytes, unsigned) {
 }
 
 CUresult cuMemHostGetDevicePointer(CUdeviceptr* address, void* host, unsigned) {
+  if (DriverCall(Fault::pinned_memory).fails()) return CUDA_ERROR_OUT_OF_MEMORY;
   return give(address, reinterpret_cast<CUdeviceptr>(host));
 }
 
@@ -240,21 +264,22 @@ CUresult cuPointerGetAttributes(unsigned count, CUpointer_attribute* attributes,
 }
 
 CUresult cuMemcpyAsync(CUdeviceptr to, CUdeviceptr from, size_t bytes, CUstream stream) {
-  std::memmove(reinterpret_cast<void*>(to), reinterpret_cast<void*>(from), bytes);
-  return enqueue(stream);
+  const CUresult result = enqueue(stream);
+  if (result == CUDA_SUCCESS) std::memmove(reinterpret_cast<void*>(to), reinterpret_cast<void*>(from), bytes);
+  return result;
 }
 
 CUresult cuMemsetD32Async(CUdeviceptr, unsigned, size_t, CUstream stream) { return enqueue(stream); }
 
 CUresult cuStreamCreate(CUstream* stream, unsigned) {
-  return unsafe([&] { return give(stream, new CUstream_st{current(), false}); });
+  return unsafe(Fault::create, [&] { return create(stream, {current(), false}); });
 }
 CUresult cuStreamDestroy(CUstream stream) { return destroy(stream); }
 CUresult cuStreamGetCtx(CUstream stream, CUcontext* context) { return give(context, stream->context); }
 CUresult cuStreamWaitEvent(CUstream stream, CUevent, unsigned) { return enqueue(stream); }
 
 CUresult cuStreamSynchronize(CUstream stream) {
-  if (stream == nullptr || !stream->capturing) return unsafe(nothing);
+  if (stream == nullptr || !stream->capturing) return await();
   state.capture_spoilt = true;
   return CUDA_ERROR_STREAM_CAPTURE_UNSUPPORTED;
 }
@@ -280,18 +305,18 @@ extern "C" CUresult cuStreamGetCaptureInfo_v2(CUstream stream, CUstreamCaptureSt
 extern "C" CUresult cuEventElapsedTime(float* milliseconds, CUevent, CUevent) { return give(milliseconds, 0.0F); }
 
 CUresult cuEventCreate(CUevent* event, unsigned) {
-  return unsafe([&] { return give(event, new CUevent_st); });
+  return unsafe(Fault::create, [&] { return create(event, {}); });
 }
 CUresult cuEventDestroy(CUevent event) { return destroy(event); }
 CUresult cuEventRecord(CUevent, CUstream stream) { return enqueue(stream); }
-CUresult cuEventQuery(CUevent) { return unsafe(nothing); }
-CUresult cuEventSynchronize(CUevent) { return unsafe(nothing); }
+CUresult cuEventQuery(CUevent) { return await(); }
+CUresult cuEventSynchronize(CUevent) { return await(); }
 
 CUresult cuModuleLoadData(CUmodule* module, const void* image) {
-  return unsafe([&] {
+  return unsafe(Fault::load, [&] {
     const auto* bytes = static_cast<const char*>(image);
     const bool is_cubin = std::memcmp(bytes, ELFMAG, SELFMAG) == 0;
-    *module = new CUmod_st{current()};
+    create(module, {current(), std::strcmp(bytes, "any kernel") == 0});
     (is_cubin ? read_cubin_symbols : read_ptx_symbols)(bytes, **module);
     ++(is_cubin ? mock_counts().cubin_modules : mock_counts().ptx_modules);
     return CUDA_SUCCESS;
@@ -301,17 +326,20 @@ CUresult cuModuleLoadData(CUmodule* module, const void* image) {
 CUresult cuModuleUnload(CUmodule module) { return destroy(module); }
 
 CUresult cuModuleGetFunction(CUfunction* function, CUmodule module, const char* name) {
-  return unsafe([&] {
-    if (!module->symbol_sizes.contains(name)) return CUDA_ERROR_NOT_FOUND;
+  return unsafe(Fault::load, [&] {
+    if (!module->has(name)) return CUDA_ERROR_NOT_FOUND;
     return give(function, &module->functions.try_emplace(name, CUfunc_st{module->context, 48 * 1024}).first->second);
   });
 }
 
 CUresult cuModuleGetGlobal(CUdeviceptr*, size_t* bytes, CUmodule module, const char* name) {
-  return module->symbol_sizes.contains(name) ? give(bytes, module->symbol_sizes.at(name)) : CUDA_ERROR_NOT_FOUND;
+  const DriverCall call(Fault::load);
+  if (call.fails() || !module->has(name)) return CUDA_ERROR_NOT_FOUND;
+  return give(bytes, module->has_every_symbol ? 0 : module->symbol_sizes.at(name));
 }
 
 CUresult cuFuncSetAttribute(CUfunction function, CUfunction_attribute, int value) {
+  if (DriverCall(Fault::load).fails()) return CUDA_ERROR_UNKNOWN;
   if (value > shared_limit(function->context->compute_capability)) return CUDA_ERROR_INVALID_VALUE;
   return give(&function->shared_bytes, value);
 }
@@ -331,7 +359,7 @@ CUresult cuLaunchKernelEx(const CUlaunchConfig* config, CUfunction function, voi
     return CUDA_ERROR_INVALID_VALUE;
   }
   ++mock_counts().launches;
-  return enqueue(config->hStream);
+  return enqueue(config->hStream, Fault::launch);
 }
 
 // NOLINTEND(readability-inconsistent-declaration-parameter-name)

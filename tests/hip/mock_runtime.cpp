@@ -8,7 +8,11 @@
 #include <map>
 #include <utility>
 
-gpuprim::test::MockRuntime mock_runtime;
+#include "tests/faults/hooks.hpp"
+
+using namespace gpuprim::test;
+
+MockRuntime mock_runtime;
 
 struct ihipStream_t {
   int device;
@@ -22,7 +26,7 @@ struct ihipEvent_t {
 
 namespace {
 
-gpuprim::test::MockRuntime& mock = mock_runtime;
+MockRuntime& mock = mock_runtime;
 
 struct Block {
   size_t bytes;
@@ -44,6 +48,15 @@ hipError_t give(Result* result, Value value) {
   return hipSuccess;
 }
 
+// Runs `body`, unless the test program has this call fail.
+template <class Body>
+hipError_t unless(Fault fault, const Body& body) {
+  const DriverCall call(fault);
+  if (!call.fails()) return body();
+  const bool allocates = fault == Fault::device_memory || fault == Fault::pinned_memory || fault == Fault::create;
+  return failure(allocates ? hipErrorOutOfMemory : hipErrorUnknown);
+}
+
 // For the calls that a capture forbids.
 hipError_t unrecorded() {
   const bool forbidden = mock.capturing && capture_mode != hipStreamCaptureModeRelaxed;
@@ -52,9 +65,12 @@ hipError_t unrecorded() {
 
 hipError_t allocate(void** pointer, size_t bytes, bool pinned) {
   if (bytes > size_t{1} << 30U) return failure(hipErrorOutOfMemory);
-  *pointer = std::aligned_alloc(256, (bytes + 255) / 256 * 256);
-  blocks[static_cast<char*>(*pointer)] = {bytes, mock.current_device, pinned};
-  return unrecorded();
+  return unless(pinned ? Fault::pinned_memory : Fault::device_memory, [&] {
+    *pointer = std::aligned_alloc(256, (bytes + 255) / 256 * 256);
+    blocks[static_cast<char*>(*pointer)] = {bytes, mock.current_device, pinned};
+    count_objects(1);
+    return unrecorded();
+  });
 }
 
 const std::pair<char* const, Block>* block_of(const void* pointer) {
@@ -122,9 +138,13 @@ hipError_t hipThreadExchangeStreamCaptureMode(hipStreamCaptureMode* mode) {
 
 hipError_t hipMalloc(void** pointer, size_t bytes) { return allocate(pointer, bytes, false); }
 hipError_t hipHostMalloc(void** pointer, size_t bytes, unsigned) { return allocate(pointer, bytes, true); }
-hipError_t hipHostGetDevicePointer(void** device, void* host, unsigned) { return give(device, host); }
+hipError_t hipHostGetDevicePointer(void** device, void* host, unsigned) {
+  return unless(Fault::pinned_memory, [&] { return give(device, host); });
+}
 hipError_t hipHostFree(void* pointer) { return hipFree(pointer); }
 hipError_t hipFree(void* pointer) {
+  const DriverCall call;
+  count_objects(-1);
   blocks.erase(static_cast<char*>(pointer));
   std::free(pointer);
   return unrecorded();
@@ -153,21 +173,31 @@ hipError_t hipMemGetAddressRange(hipDeviceptr_t* start, size_t* bytes, hipDevice
 }
 
 hipError_t hipMemcpyAsync(void* to, const void* from, size_t bytes, hipMemcpyKind, hipStream_t) {
-  std::memmove(to, from, bytes);
-  return hipSuccess;
+  return unless(Fault::enqueue, [&] {
+    std::memmove(to, from, bytes);
+    return hipSuccess;
+  });
 }
 
 hipError_t hipMemsetAsync(void* to, int value, size_t bytes, hipStream_t) {
-  std::memset(to, value, bytes);
-  return hipSuccess;
+  return unless(Fault::enqueue, [&] {
+    std::memset(to, value, bytes);
+    return hipSuccess;
+  });
 }
 
 hipError_t hipStreamCreateWithFlags(hipStream_t* stream, unsigned) {
-  return give(stream, &streams.emplace_back(ihipStream_t{mock.current_device}));
+  return unless(Fault::create, [&] {
+    count_objects(1);
+    return give(stream, &streams.emplace_back(ihipStream_t{mock.current_device}));
+  });
 }
-hipError_t hipStreamDestroy(hipStream_t stream) { return give(&stream->destroyed, true); }
+hipError_t hipStreamDestroy(hipStream_t stream) {
+  count_objects(-1);
+  return give(&stream->destroyed, true);
+}
 int hipGetStreamDeviceId(hipStream_t stream) { return stream->device; }
-hipError_t hipStreamSynchronize(hipStream_t) { return unrecorded(); }
+hipError_t hipStreamSynchronize(hipStream_t) { return unless(Fault::wait, unrecorded); }
 hipError_t hipStreamWaitEvent(hipStream_t, hipEvent_t, unsigned) { return hipSuccess; }
 
 hipError_t hipStreamGetCaptureInfo(hipStream_t stream, hipStreamCaptureStatus* status, unsigned long long* id) {
@@ -177,13 +207,20 @@ hipError_t hipStreamGetCaptureInfo(hipStream_t stream, hipStreamCaptureStatus* s
 }
 
 hipError_t hipEventCreateWithFlags(hipEvent_t* event, unsigned flags) {
-  return give(event, new ihipEvent_t{(flags & hipEventDisableTiming) == 0});
+  return unless(Fault::create, [&] {
+    count_objects(1);
+    return give(event, new ihipEvent_t{(flags & hipEventDisableTiming) == 0});
+  });
 }
 hipError_t hipEventDestroy(hipEvent_t event) {
+  const DriverCall call;
+  count_objects(-1);
   delete event;
   return hipSuccess;
 }
-hipError_t hipEventRecord(hipEvent_t event, hipStream_t stream) { return give(&event->stream, stream); }
+hipError_t hipEventRecord(hipEvent_t event, hipStream_t stream) {
+  return unless(Fault::enqueue, [&] { return give(&event->stream, stream); });
+}
 hipError_t hipEventQuery(hipEvent_t event) {
   const hipError_t result = look_at_stream_of(event);
   return result == hipSuccess ? poll() : result;
@@ -195,18 +232,24 @@ hipError_t hipEventSynchronize(hipEvent_t event) {
 hipError_t hipEventElapsedTime(float* milliseconds, hipEvent_t start, hipEvent_t stop) {
   if (!start->timed || !stop->timed) return failure(hipErrorInvalidHandle);
   *milliseconds = start == stop ? 0 : 1;
-  return poll();
+  return unless(Fault::wait, poll);
 }
 
 hipError_t hipModuleLoadData(hipModule_t* module, const void* image) {
   if (std::memcmp(image, "\177ELF", 4) != 0) return failure(hipErrorInvalidImage);
-  ++mock.modules;
-  *module = static_cast<hipModule_t>(const_cast<void*>(image));
-  return unrecorded();
+  return unless(Fault::load, [&] {
+    ++mock.modules;
+    count_objects(1);
+    *module = static_cast<hipModule_t>(const_cast<void*>(image));
+    return unrecorded();
+  });
 }
-hipError_t hipModuleUnload(hipModule_t) { return hipSuccess; }
+hipError_t hipModuleUnload(hipModule_t) {
+  count_objects(-1);
+  return hipSuccess;
+}
 hipError_t hipModuleGetFunction(hipFunction_t* function, hipModule_t module, const char*) {
-  return give(function, static_cast<void*>(module));
+  return unless(Fault::load, [&] { return give(function, static_cast<void*>(module)); });
 }
 hipError_t hipModuleOccupancyMaxActiveBlocksPerMultiprocessor(int* count, hipFunction_t, int, size_t) {
   return give(count, 2);
@@ -217,6 +260,7 @@ hipError_t hipModuleLaunchKernel(hipFunction_t, unsigned grid, unsigned, unsigne
   const bool well_formed = parameters == nullptr && extra[0] == HIP_LAUNCH_PARAM_BUFFER_POINTER &&
                            extra[2] == HIP_LAUNCH_PARAM_BUFFER_SIZE && extra[4] == HIP_LAUNCH_PARAM_END;
   if (!well_formed) return failure(hipErrorInvalidValue);
+  if (DriverCall(Fault::launch).fails()) return failure(hipErrorUnknown);
   ++mock.launches;
   mock.launch_device = mock.current_device;
   mock.most_threads = std::max(mock.most_threads, uint64_t{grid} * threads);

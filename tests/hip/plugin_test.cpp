@@ -122,6 +122,17 @@ TEST_CASE("only pointers and streams of the device are wrapped, and a refusal le
   }
 }
 
+TEST_CASE("an error of the application's is neither ours nor lost") {
+  on_mock(7, {"gfx90a"}, [](MockRuntime& mock) {
+    constexpr int invalid_value = 1;
+    const Array items = allocate(hip_device(), GPUPRIM_U32, 1000);
+    mock.last_error = invalid_value;
+    require_ok(try_square(nullptr, items.get()));
+    require_ok(gpuprim_stream_synchronize(nullptr));
+    REQUIRE((mock.launches == 1 && mock.last_error == invalid_value));
+  });
+}
+
 TEST_CASE("an array may span ranges that the caller has mapped side by side") {
   on_mock(6, {"gfx90a"}, [](MockRuntime&) {
     int (*map_range)(void*, size_t, size_t, void*, unsigned long long) = nullptr;

@@ -47,6 +47,11 @@ add_vulkan_test(layers-are-active gpuprim-vulkan-interop-tests --no-skip "--test
 set_tests_properties(vulkan.layers-are-active PROPERTIES FAIL_REGULAR_EXPRESSION ""
                      PASS_REGULAR_EXPRESSION "(${GPUPRIM_VALIDATION_MESSAGE}).*SYNC-HAZARD")
 
+if(TARGET reopen)
+  add_vulkan_test(reopen reopen $<TARGET_SONAME_FILE:gpuprim>)
+  set_tests_properties(vulkan.reopen PROPERTIES FAIL_REGULAR_EXPRESSION "." LABELS slow)
+endif()
+
 if(TARGET vulkan_depth_sort)
   add_vulkan_test(example vulkan_depth_sort)
 endif()
