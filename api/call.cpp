@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "api/overlap.hpp"
+#include "api/trace.hpp"
 
 namespace gpuprim {
 namespace {
@@ -25,12 +26,13 @@ HostValues bytes_of(const Range& range) { return {static_cast<std::byte*>(range.
 
 }  // namespace
 
-Call::Call(const char* primitive, gpuprim_stream* stream, std::initializer_list<Operand> operands,
+Call::Call(const char* /*primitive*/, gpuprim_stream* stream, std::initializer_list<Operand> operands,
            const Arguments& arguments, Effort effort, Operands more)
-    : primitive_(primitive),
-      operands_(gather(operands, arguments, more, arena_)),
+    : operands_(gather(operands, arguments, more, arena_)),
       in_place_(check_outputs(operands_)),
-      stream_(choose_stream(stream, operands_, effort)) {}
+      stream_(choose_stream(stream, operands_, effort)) {
+  Trace::note_operands(stream_, operands_);
+}
 
 Formula Call::temporary(const FieldTypes& types, uint64_t length) {
   Formula formula;
@@ -125,25 +127,16 @@ void Call::enqueue_transfer(const Submission& submission, HostTransfers& host_tr
   std::memcpy(to.host, from.host, bytes);
 }
 
-void Call::log(uint64_t scratch_bytes) const {
-  if (loader::plugin_host().log_level < GPUPRIM_LOG_INFO) return;
-  std::string sizes;
-  for (const Operand& operand : operands_) {
-    sizes += concat(operand.quoted(), " ", operand.array->length, " of ", type_name(operand.array->type), ", ");
-  }
-  loader::log(GPUPRIM_LOG_INFO, primitive_, " on ", stream_.device().label(), stream_.is_dry() ? " (dry): " : ": ",
-              sizes, scratch_bytes, " bytes of scratch");
-}
-
 void Call::run() {
   // Scratch holds the temporaries, and after them what each operation needs in its turn.
   uint64_t largest = 0;
   for (const Operation& operation : operations_) largest = std::max(largest, operation.scratch_bytes());
   const uint64_t scratch_bytes = temporary_bytes_ + storage_bytes(largest, 1);
   stream_.note_scratch_needed(with_alignment_slack(scratch_bytes));
-  log(scratch_bytes);
+  Trace::note_scratch(scratch_bytes);
   if (stream_.is_dry()) return;
 
+  Trace::note_device(stream_.device());
   Submission submission(stream_);
   check_against_stream(submission);
   wait_for_other_devices();

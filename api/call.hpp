@@ -15,6 +15,7 @@ namespace gpuprim {
 
 class Call {
  public:
+  // The first Call of an entry point gives its Trace the operands.
   // The tables in `arguments` are operands too, and so are `more`.
   Call(const char* primitive, gpuprim_stream* stream, std::initializer_list<Operand> operands,
        const Arguments& arguments = {}, Effort effort = Effort::one_pass, Operands more = {});
@@ -60,13 +61,11 @@ class Call {
   void check_against_stream(const Submission& submission) const;
   void claim_transfer(Submission& submission, HostTransfers& host_transfers, const Transfer& transfer) const;
   void enqueue_transfer(const Submission& submission, HostTransfers& host_transfers, const Transfer& transfer) const;
-  void log(uint64_t scratch_bytes) const;
 
   // Most calls fit, and then allocate nothing here.
-  std::array<std::byte, 4096> buffer_;
+  std::array<std::byte, 8192> buffer_;
   std::pmr::monotonic_buffer_resource arena_{buffer_.data(), buffer_.size()};
 
-  const char* primitive_;
   std::pmr::vector<Operand> operands_;
   bool in_place_;
   bool has_begun_ = false;

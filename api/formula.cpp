@@ -26,8 +26,10 @@ bool takes_one_argument(uint32_t opcode) {
   }
 }
 
+using Made = SmallVector<Node, 64>;
+
 // Makes a node that names no column or param again, on the arguments in `made`.
-Node remake(Builder& builder, const gpuprim_node& node, const std::vector<Node>& made) {
+Node remake(Builder& builder, const gpuprim_node& node, const Made& made) {
   const auto argument = [&](size_t number) { return made[node.args[number]]; };
   switch (node.opcode) {
     case GPUPRIM_NODE_CONSTANT:
@@ -82,7 +84,9 @@ void Composer::check_room() const {
 }
 
 Node Composer::param(FieldType type, uint64_t bits, const void* identity) {
-  const auto is_same = [&](const Param& param) { return identity != nullptr && param.identity == identity; };
+  const auto is_same = [&](const Param& param) {
+    return identity != nullptr && param.identity == identity && param.bits == bits;
+  };
   const auto slot = static_cast<uint32_t>(std::find_if(params_.begin(), params_.end(), is_same) - params_.begin());
   if (slot == params_.size()) {
     check_room();
@@ -134,8 +138,7 @@ Node Composer::read(const Column& column, Node index) {
 
 template <class Item>
 Value Composer::replay(const Formula& formula, const Item& item, const Value* a, const Value* b, const Node* index) {
-  std::vector<Node> made;
-  made.reserve(formula.nodes.size());
+  Made made;
   for (const gpuprim_node& node : formula.nodes) {
     if (node.opcode == GPUPRIM_NODE_ITEM) {
       made.push_back(item(formula.columns[node.value]));
@@ -179,13 +182,13 @@ Value Composer::apply(const Formula& formula, const Value& a, const Value& b) {
 
 // Columns and params are numbered in the order of their first use, so equal code gives an equal formula.
 Formula Composer::finish(const Value& results) const {
-  const expression::Function function = builder_.finish(results);
-  const gpuprim_function view = function.view();
-  Formula formula{.nodes = {view.nodes, view.nodes + view.node_count}};
-  for (uint32_t field = 0; field < view.result_count; ++field) formula.results.push_back(view.results[field]);
+  Formula formula;
+  builder_.finish(results, formula.nodes, formula.results);
+  if (columns_.empty() && params_.empty()) return formula;
+  formula.columns.reserve(columns_.size());
 
   constexpr uint64_t unused = UINT64_MAX;
-  std::vector<uint64_t> renumbered(columns_.size() + params_.size(), unused);
+  SmallVector<uint64_t, 32> renumbered(columns_.size() + params_.size(), unused);
   const auto renumber = [&](gpuprim_node& node, size_t first, auto& kept, const auto& element) {
     uint64_t& number = renumbered[first + node.value];
     if (number == unused) {

@@ -19,10 +19,10 @@ using expression::Value;
 // A function of plugin.h with its own columns and params, all of which it uses. It goes beyond plugin.h in one way:
 // an ITEM node may name a counter, or a column that has a path.
 struct Formula {
-  std::vector<gpuprim_node> nodes;
+  expression::Nodes nodes;
   PerField<uint32_t> results;
   std::vector<Column> columns;
-  std::vector<uint64_t> params;
+  SmallVector<uint64_t, 4> params;
 
   // A formula with no results stands for one that is absent.
   explicit operator bool() const { return !results.empty(); }
@@ -84,8 +84,8 @@ class Composer {
   };
 
   Builder builder_;
-  std::vector<Slot> columns_;
-  std::vector<Param> params_;
+  SmallVector<Slot, 4> columns_;
+  SmallVector<Param, 16> params_;
 };
 
 // The formula of what `build`, which takes a Composer and its Builder, returns: a Node or a Value.

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "api/trace.hpp"
+
 namespace gpuprim {
 
 void Destination::append(const Formula& writable) {
@@ -15,15 +17,7 @@ void Destination::append_or_drop(const Array* array, uint32_t field_count) {
 
 Operation::Operation(uint32_t code, const Extent& extent, gpuprim_device& device, Staging& staging,
                      std::pmr::memory_resource& arena, WriteOut write_out)
-    : code_(code),
-      device_(device),
-      staging_(staging),
-      arena_(arena),
-      write_out_(std::move(write_out)),
-      columns_(&arena),
-      resolved_(&arena),
-      params_(&arena) {
-  columns_.reserve(4);
+    : code_(code), device_(device), staging_(staging), arena_(arena), write_out_(std::move(write_out)) {
   call_.size = sizeof call_;
   call_.length = extent.length;
   call_.count = function(extent.count);
@@ -47,7 +41,7 @@ gpuprim_function Operation::function(const Formula& formula) {
     if (node.opcode == GPUPRIM_NODE_PARAM) node.value += params_.size();
   }
   for (const Column& column : formula.columns) add_column(column, Access::read);
-  params_.insert(params_.end(), formula.params.begin(), formula.params.end());
+  params_.append(formula.params.data(), formula.params.size());
   return {nodes.data(), keep(formula.results.data(), formula.results.size()), static_cast<uint32_t>(nodes.size()),
           formula.results.size()};
 }
@@ -84,8 +78,8 @@ uint32_t Operation::add_column(const Column& column, Access access) {
 
 // Temporaries and staged copies get their real addresses only after the preparation.
 void Operation::resolve_columns() {
-  resolved_.resize(columns_.size());
-  std::transform(columns_.begin(), columns_.end(), resolved_.begin(), [&](const Column& column) {
+  resolved_.clear();
+  std::transform(columns_.begin(), columns_.end(), resolved_.extend(columns_.size()), [&](const Column& column) {
     gpuprim_memory memory = advance(column.storage->memory, column.offset);
     if (column.storage->residence == Residence::pinned && column.storage->device != &device_) {
       memory = {nullptr, reinterpret_cast<uintptr_t>(memory.host), memory.host};
@@ -101,7 +95,9 @@ gpuprim_status Operation::prepare() {
   call_.params = params_.data();
   call_.param_count = static_cast<uint32_t>(params_.size());
   call_.prepare = 1;
-  return device_.try_call(&gpuprim_plugin::run, nullptr, code_, &call_, description_);
+  const gpuprim_status status = device_.try_call(&gpuprim_plugin::run, nullptr, code_, &call_, description_);
+  Trace::note_kernels(call_.kernels);
+  return status;
 }
 
 void Operation::claim_memory(Submission& submission) {

@@ -6,7 +6,6 @@
 #include <cstring>
 #include <functional>
 #include <memory_resource>
-#include <vector>
 
 #include "api/array.hpp"
 #include "api/staging.hpp"
@@ -76,9 +75,9 @@ class Operation {
   Staging& staging_;
   std::pmr::memory_resource& arena_;
   WriteOut write_out_;
-  std::pmr::vector<Column> columns_;
-  std::pmr::vector<gpuprim_column> resolved_;
-  std::pmr::vector<uint64_t> params_;
+  SmallVector<Column, 8> columns_;
+  SmallVector<gpuprim_column, 8> resolved_;
+  SmallVector<uint64_t, 8> params_;
   gpuprim_call call_{};
   const void* description_ = nullptr;
   bool reads_a_view_ = false;

@@ -13,6 +13,7 @@
 #include "api/boundary.hpp"
 #include "api/device.hpp"
 #include "api/storage.hpp"
+#include "api/trace.hpp"
 
 namespace gpuprim {
 
@@ -88,12 +89,15 @@ gpuprim_stream& stand_in_stream();
 
 void set_stream_error(gpuprim_stream* stream, const char* message) noexcept;
 
-// For an entry point that takes a stream, which also keeps the message.
+// For an entry point that takes a stream, which also keeps the message. It is traced under the name of its caller.
 template <class Body>
-gpuprim_status at_boundary(gpuprim_stream* stream, const Body& body) noexcept {
+gpuprim_status at_boundary(gpuprim_stream* stream, const Body& body,
+                           const char* function = __builtin_FUNCTION()) noexcept {
+  Trace trace(function);
   return status_of(body, [&](const char* message) {
     set_last_error(message);
     set_stream_error(stream, message);
+    trace.note_failure(message);
   });
 }
 

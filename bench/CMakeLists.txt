@@ -5,6 +5,13 @@ if(TARGET gpuprim_cpu)
   target_link_libraries(gpuprim-bench-cpu PRIVATE gpuprim gpuprim_support TBB::tbb)
 endif()
 
+add_library(gpuprim_bench_calls STATIC host/calls.cpp)
+target_link_libraries(gpuprim_bench_calls PUBLIC gpuprim gpuprim_support)
+add_executable(gpuprim-bench-host host/figures.cpp host/main.cpp)
+target_link_libraries(gpuprim-bench-host PRIVATE gpuprim_bench_calls)
+# Their own code takes little of the time that they measure.
+set_source_files_properties(host/calls.cpp host/figures.cpp host/main.cpp PROPERTIES COMPILE_OPTIONS -O1)
+
 set(GPUPRIM_BENCH_ARCHITECTURES 90 CACHE STRING "The GPUs to compile the benchmark's peer for, as CUDA_ARCHITECTURES")
 
 include(CheckLanguage)

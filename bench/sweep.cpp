@@ -99,6 +99,7 @@ void Sweep::add_outline(const Work& work) {
   constexpr uint64_t kLongest = 25'000'000;
   for (const uint64_t length : {uint64_t{1024}, uint64_t{50'000}, k1m, k4m, kLongest}) add(work, length);
   add(work, kLongest, 1);
+  add({work.primitive, work.type, work.set_up, work.distribution, Against::kLaunches}, k64k);
 }
 
 void Sweep::add_surface(const char* primitive, const Widths& widths, Against against) {

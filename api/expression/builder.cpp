@@ -2,7 +2,7 @@
 
 #include <algorithm>
 #include <bit>
-#include <cstring>
+#include <span>
 
 #include "api/expression/bits.hpp"
 
@@ -10,12 +10,12 @@ namespace gpuprim::expression {
 namespace {
 
 constexpr uint32_t no_node = UINT32_MAX;
-constexpr size_t most_nodes_without_hashing = 16;
+constexpr size_t most_nodes_without_hashing = 32;
 
 bool is_logic(uint32_t opcode) { return opcode >= GPUPRIM_NODE_AND && opcode <= GPUPRIM_NODE_NOT; }
-bool is_comparison(uint32_t opcode) { return opcode >= GPUPRIM_NODE_EQ && opcode <= GPUPRIM_NODE_LE; }
+constexpr bool is_comparison(uint32_t opcode) { return opcode >= GPUPRIM_NODE_EQ && opcode <= GPUPRIM_NODE_LE; }
 
-uint32_t argument_count(uint32_t opcode) {
+constexpr uint32_t count_arguments(uint32_t opcode) {
   if (opcode < GPUPRIM_NODE_LOAD) return 0;
   switch (opcode) {
     case GPUPRIM_NODE_SELECT:
@@ -41,25 +41,41 @@ uint32_t argument_count(uint32_t opcode) {
   }
 }
 
+uint32_t argument_count(uint32_t opcode) {
+  static constexpr auto counts = [] {
+    std::array<uint8_t, GPUPRIM_NODE_ATAN2 + 1> table{};
+    for (uint32_t each = 0; each < table.size(); ++each) table[each] = static_cast<uint8_t>(count_arguments(each));
+    return table;
+  }();
+  return counts.at(opcode);
+}
+
+auto arguments_of(auto& node) { return std::span(node.args, argument_count(node.opcode)); }
+
 bool computes_on(uint32_t opcode, FieldType type) {
   if (opcode >= GPUPRIM_NODE_FMA) return is_float(type);
   if (opcode >= GPUPRIM_NODE_AND && opcode < GPUPRIM_NODE_EQ) return is_integer(type) || type == GPUPRIM_BOOL;
   return opcode >= GPUPRIM_NODE_ADD && is_scalar(type);
 }
 
-void require(bool well_typed, uint32_t opcode, FieldType type) {
-  if (!well_typed) fail(GPUPRIM_ERROR_INTERNAL, "node ", opcode, " was given wrong arguments, of type ", type);
+[[noreturn, gnu::noinline]] void refuse_arguments(uint32_t opcode, FieldType type) {
+  fail(GPUPRIM_ERROR_INTERNAL, "node ", opcode, " was given wrong arguments, of type ", type);
 }
 
-bool same(const gpuprim_node& a, const gpuprim_node& b) { return std::memcmp(&a, &b, sizeof a) == 0; }
+void require(bool well_typed, uint32_t opcode, FieldType type) {
+  if (!well_typed) refuse_arguments(opcode, type);
+}
+
+bool same(const gpuprim_node& a, const gpuprim_node& b) {
+  return a.opcode == b.opcode && a.value == b.value && a.args[0] == b.args[0] && a.args[1] == b.args[1] &&
+         a.args[2] == b.args[2] && a.type == b.type;
+}
 
 uint64_t hash(const gpuprim_node& node) {
-  uint64_t mixed = 0;
-  for (const uint64_t word : std::bit_cast<std::array<uint64_t, 4>>(node)) {
-    mixed = (mixed ^ word) * 0x9E3779B97F4A7C15U;
-    mixed ^= mixed >> 32U;
-  }
-  return mixed;
+  const auto words = std::bit_cast<std::array<uint64_t, 4>>(node);
+  uint64_t mixed = (words[0] ^ std::rotl(words[1], 12) ^ std::rotl(words[2], 28)) * 0x9E3779B97F4A7C15U;
+  mixed = (std::rotl(mixed, 32) ^ words[3]) * 0xBF58476D1CE4E5B9U;
+  return mixed >> 32U ^ mixed >> 47U;
 }
 
 }  // namespace
@@ -235,27 +251,35 @@ std::optional<uint64_t> Builder::constant_bits(Node node) const {
 }
 
 Function Builder::finish(const Value& results) const {
+  Function function;
+  finish(results, function.nodes, function.results);
+  return function;
+}
+
+void Builder::finish(const Value& results, Nodes& nodes, PerField<uint32_t>& result_numbers) const {
   // Arguments come before their users, so one pass backwards finds all that is needed.
-  std::vector<uint32_t> numbers(nodes_.size(), no_node);
+  SmallVector<uint32_t, 256> numbers(nodes_.size(), no_node);
   for (const Node result : results) numbers[result.id] = 0;
-  size_t needed = 0;
+  uint32_t needed = 0;
   for (size_t id = nodes_.size(); id-- > 0;) {
     if (numbers[id] == no_node) continue;
     ++needed;
-    for (uint32_t k = 0; k < argument_count(nodes_[id].opcode); ++k) numbers[nodes_[id].args[k]] = 0;
+    for (const uint32_t argument : arguments_of(nodes_[id])) numbers[argument] = 0;
   }
 
-  Function function;
-  function.nodes_.reserve(needed);
+  if (needed == nodes_.size()) {
+    nodes.append(nodes_.data(), needed);
+    for (const Node result : results) result_numbers.push_back(result.id);
+    return;
+  }
+  gpuprim_node* next = nodes.extend(needed);
   for (size_t id = 0; id < nodes_.size(); ++id) {
     if (numbers[id] == no_node) continue;
-    numbers[id] = static_cast<uint32_t>(function.nodes_.size());
-    gpuprim_node& node = function.nodes_.emplace_back(nodes_[id]);
-    for (uint32_t k = 0; k < argument_count(node.opcode); ++k) node.args[k] = numbers[node.args[k]];
+    numbers[id] = static_cast<uint32_t>(next - nodes.data());
+    *next = nodes_[id];
+    for (uint32_t& argument : arguments_of(*next++)) argument = numbers[argument];
   }
-  function.results_.reserve(results.size());
-  for (const Node result : results) function.results_.push_back(numbers[result.id]);
-  return function;
+  for (const Node result : results) result_numbers.push_back(numbers[result.id]);
 }
 
 Node Builder::make(uint32_t opcode, FieldType type, std::initializer_list<Node> args, uint64_t value) {
@@ -270,7 +294,6 @@ uint32_t Builder::find_or_add(const gpuprim_node& node) {
     for (uint32_t id = 0; id < count; ++id) {
       if (same(nodes_[id], node)) return id;
     }
-    nodes_.reserve(most_nodes_without_hashing);
     nodes_.push_back(node);
     return count;
   }

@@ -8,22 +8,21 @@
 #include <vector>
 
 #include "api/expression/value.hpp"
+#include "support/small_vector.hpp"
 
 namespace gpuprim::expression {
 
-// Owns the storage of a gpuprim_function. A default Function is the absent one.
-class Function {
- public:
-  // Good until the Function is destroyed or assigned to; moving the Function keeps it good.
-  [[nodiscard]] gpuprim_function view() const {
-    return {nodes_.data(), results_.data(), static_cast<uint32_t>(nodes_.size()),
-            static_cast<uint32_t>(results_.size())};
-  }
+using Nodes = SmallVector<gpuprim_node, 8>;
 
- private:
-  friend class Builder;
-  std::vector<gpuprim_node> nodes_;
-  std::vector<uint32_t> results_;
+// Owns the storage of a gpuprim_function. A default Function is the absent one.
+struct Function {
+  Nodes nodes;
+  PerField<uint32_t> results;
+
+  // Good until the Function is changed, moved or destroyed.
+  [[nodiscard]] gpuprim_function view() const {
+    return {nodes.data(), results.data(), static_cast<uint32_t>(nodes.size()), results.size()};
+  }
 };
 
 // Equal nodes are shared, and trivial ones (i + 0, a cast to the same type, a select on a constant) are never made.
@@ -81,6 +80,8 @@ class Builder {
 
   // The nodes that `results` need, renumbered. The builder stays usable, so one may serve several functions.
   [[nodiscard]] Function finish(const Value& results) const;
+  // The same, into empty lists.
+  void finish(const Value& results, Nodes& nodes, PerField<uint32_t>& result_numbers) const;
 
  private:
   Node make(uint32_t opcode, FieldType type, std::initializer_list<Node> args, uint64_t value = 0);
@@ -92,7 +93,7 @@ class Builder {
   Node binary_on_halves(uint32_t opcode, Node a, Node b);
   std::optional<Node> simplify_integer(uint32_t opcode, Node a, Node b);
 
-  std::vector<gpuprim_node> nodes_;
+  SmallVector<gpuprim_node, 32> nodes_;
   std::vector<uint32_t> slots_;  // a hash table of node numbers; empty while a search of `nodes_` is as fast
 };
 

@@ -71,7 +71,6 @@ class Emitter {
 
  private:
   Operand& run() {
-    stack_.reserve(4);
     for (const Step& step : syntax_.steps) {
       typer_.set_column(step.column);
       perform(step);
@@ -204,11 +203,11 @@ class Emitter {
     replace(operation.operand_count, {operation.lower({operation, typer_, builder_, operands})});
   }
 
-  [[nodiscard]] std::span<const Operand> top(uint32_t count) const { return std::span(stack_).last(count); }
-  void push(Term term) { stack_.push_back({term}); }
+  [[nodiscard]] std::span<const Operand> top(uint32_t count) const { return {stack_.end() - count, count}; }
+  void push(Term term) { stack_.emplace_back().push_back(term); }
 
   void replace(uint32_t count, const Operand& result) {
-    stack_.resize(stack_.size() - count + 1);
+    stack_.truncate(stack_.size() - count + 1);
     stack_.back() = result;
   }
 
@@ -244,7 +243,7 @@ class Emitter {
   Typer typer_;
   std::array<Operand, variable_names.size()> variables_;  // empty until first used
   std::vector<Operand> locals_;
-  std::vector<Operand> stack_;
+  SmallVector<Operand, 8> stack_;
 };
 
 }  // namespace

@@ -41,8 +41,8 @@ struct Step {
 
 struct Syntax {
   std::string argument;
-  std::vector<Step> steps;
-  std::vector<Literal> literals;
+  SmallVector<Step, 16> steps;
+  SmallVector<Literal, 4> literals;
   std::vector<uint32_t> params;
   std::vector<uint32_t> tables;
   uint32_t variables = 0;  // a bit for each Variable

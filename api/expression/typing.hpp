@@ -5,7 +5,6 @@
 #include <optional>
 #include <string>
 #include <string_view>
-#include <vector>
 
 #include "api/expression/expression.hpp"
 #include "api/expression/literal.hpp"
@@ -78,7 +77,7 @@ class Typer {
   Builder& builder_;
   Scope& scope_;
   uint32_t column_ = 1;
-  std::vector<Weak> weak_;
+  SmallVector<Weak, 8> weak_;
 };
 
 }  // namespace gpuprim::expression

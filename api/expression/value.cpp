@@ -2,6 +2,8 @@
 
 namespace gpuprim::expression {
 
+void refuse_more_fields() { fail(GPUPRIM_ERROR_INTERNAL, "an item has more than ", max_value_fields, " fields"); }
+
 std::string describe(FieldType type) {
   return is_opaque(type) ? concat("an opaque block of ", field_size(type), " bytes") : std::string(scalar_name(type));
 }

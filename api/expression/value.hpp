@@ -1,8 +1,10 @@
 // What code is built from: a node for each scalar, and a short list of nodes for an item.
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <cstdint>
+#include <functional>
 #include <initializer_list>
 
 #include "support/error.hpp"
@@ -12,6 +14,8 @@ namespace gpuprim::expression {
 
 // A sort moves a key, a value and an index as one item.
 inline constexpr uint32_t max_value_fields = 2 * GPUPRIM_MAX_FIELDS + 1;
+
+[[noreturn]] void refuse_more_fields();
 
 // One element for each field of an item, with no heap memory.
 template <class Element>
@@ -23,7 +27,7 @@ class PerField {
   }
 
   void push_back(const Element& element) {
-    if (size_ == max_value_fields) fail(GPUPRIM_ERROR_INTERNAL, "an item has more than ", max_value_fields, " fields");
+    if (size_ == max_value_fields) refuse_more_fields();
     elements_[size_++] = element;
   }
   void append(const PerField& other) {
@@ -45,7 +49,9 @@ class PerField {
   const Element& operator[](uint32_t field) const { return elements_[field]; }
   Element& operator[](uint32_t field) { return elements_[field]; }
 
-  bool operator==(const PerField&) const = default;
+  bool operator==(const PerField& other) const {
+    return std::equal(begin(), end(), other.begin(), other.end(), std::equal_to<>());
+  }
 
  private:
   std::array<Element, max_value_fields> elements_{};

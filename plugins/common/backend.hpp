@@ -40,6 +40,8 @@ class Module {
   virtual ~Module() = default;
   // Loads the kernel `name`, so that launching it allocates nothing and cannot be refused.
   virtual std::unique_ptr<Kernel> kernel(std::string_view name, uint32_t threads) = 0;
+
+  uint32_t origin = 0;  // a GPUPRIM_KERNELS_..., if the backend knows
 };
 
 // Any thread may call any function, several at once.

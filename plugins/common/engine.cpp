@@ -68,7 +68,9 @@ void Engine::run(void* stream, uint32_t operation, gpuprim_call* call, const voi
   Plan plan(backend_, programs_, stream, plugin::read_description<gpuprim_call>(call));
   if (plan.call().segments != nullptr) plugin::read_description<gpuprim_plugin_segments>(plan.call().segments);
   plan_operation(plan, operation, description);
-  if (call->prepare != 0) call->scratch_bytes = plan.scratch_bytes();
+  if (call->prepare == 0) return;
+  call->scratch_bytes = plan.scratch_bytes();
+  call->kernels = plan.kernel_origin();
 }
 
 }  // namespace gpuprim::gpu

@@ -9,11 +9,13 @@ const Program& Plan::program(const Specialisation& specialisation) {
     fail(GPUPRIM_ERROR_UNSUPPORTED, "the device lacks room in a kernel's arguments for ", call_.column_count,
          " columns and ", call_.param_count, " params; write one of the views out first");
   }
-  return programs_.find(backend_, specialisation);
+  const auto [program, origin] = programs_.find(backend_, specialisation);
+  kernel_origin_ = std::max(kernel_origin_, origin);
+  return program;
 }
 
 uint64_t Plan::scratch(uint64_t bytes) {
-  const uint64_t base = call_.prepare != 0 ? GPUPRIM_SCRATCH_ALIGNMENT : call_.scratch.address;
+  const uint64_t base = is_preparing() ? GPUPRIM_SCRATCH_ALIGNMENT : call_.scratch.address;
   const uint64_t offset = scratch_bytes_;
   if (bytes > UINT64_MAX / 2 - offset) fail(GPUPRIM_ERROR_MEMORY, "the call needs more scratch than can be addressed");
   scratch_bytes_ += round_up(bytes, GPUPRIM_SCRATCH_ALIGNMENT);
@@ -21,7 +23,7 @@ uint64_t Plan::scratch(uint64_t bytes) {
 }
 
 uint32_t Plan::scratch_column(FieldType type) {
-  if (columns_.empty()) columns_.assign(call_.columns, call_.columns + call_.column_count);
+  if (columns_.empty()) columns_.append(call_.columns, call_.column_count);
   const uint32_t size = field_size(type);
   const uint64_t address = scratch(length() > UINT64_MAX / size ? UINT64_MAX : length() * size);
   columns_.push_back({call_.scratch.handle, address, size, length(), type});
@@ -30,7 +32,7 @@ uint32_t Plan::scratch_column(FieldType type) {
 }
 
 void Plan::clear(uint64_t address, uint64_t bytes) {
-  if (call_.prepare == 0) backend_.clear(stream_, {call_.scratch.handle, address, nullptr}, bytes);
+  if (!is_preparing()) backend_.clear(stream_, {call_.scratch.handle, address, nullptr}, bytes);
 }
 
 uint64_t Plan::blocks_for(const Kernel& kernel, uint64_t tiles) const {
@@ -45,7 +47,6 @@ uint64_t Plan::blocks_for(const Kernel& kernel, uint64_t tiles) const {
 }
 
 void Plan::launch_bytes(const Kernel& kernel, uint64_t blocks, const void* arguments, size_t bytes) {
-  if (call_.prepare != 0 || blocks == 0) return;
   std::array<uint64_t, max_argument_words> words;
   uint64_t* next = words.data();
   *next++ = call_.length;

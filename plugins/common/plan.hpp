@@ -15,6 +15,7 @@ class Plan {
       : backend_(backend), programs_(programs), stream_(stream), call_(call) {}
 
   [[nodiscard]] const gpuprim_call& call() const { return call_; }
+  [[nodiscard]] bool is_preparing() const { return call_.prepare != 0; }
   [[nodiscard]] uint64_t length() const { return call_.length; }
   [[nodiscard]] const gpuprim_plugin_segments& segments() const { return *call_.segments; }
   [[nodiscard]] const Capabilities& capabilities() const { return backend_.capabilities(); }
@@ -22,6 +23,8 @@ class Plan {
 
   [[nodiscard]] Specialisation specialise(std::string_view file) const { return {file, call_}; }
   const Program& program(const Specialisation& specialisation);
+  // The dearest GPUPRIM_KERNELS_... of its programs.
+  [[nodiscard]] uint32_t kernel_origin() const { return kernel_origin_; }
 
   // The address of uninitialised scratch; never 0.
   uint64_t scratch(uint64_t bytes);
@@ -48,7 +51,7 @@ class Plan {
   template <class Arguments>
   void launch(const Kernel& kernel, uint64_t blocks, const Arguments& arguments) {
     static_assert(sizeof arguments <= max_plan_words * sizeof(uint64_t));
-    launch_bytes(kernel, blocks, &arguments, sizeof arguments);
+    if (!is_preparing() && blocks != 0) launch_bytes(kernel, blocks, &arguments, sizeof arguments);
   }
 
  private:
@@ -63,8 +66,9 @@ class Plan {
   Programs& programs_;
   void* stream_;
   gpuprim_call call_;
-  std::vector<gpuprim_column> columns_;  // the call's, once there are more
+  SmallVector<gpuprim_column, 16> columns_;  // the call's, once there are more
   uint64_t scratch_bytes_ = 0;
+  uint32_t kernel_origin_ = 0;
 };
 
 void plan_map(Plan& plan, const gpuprim_map_operation& map);

@@ -1,39 +1,71 @@
 #include "plugins/common/programs.hpp"
 
 #include "plugins/common/specialisation.hpp"
+#include "support/plugin_side.hpp"
 
 namespace gpuprim::gpu {
+namespace {
+
+// scripts/sanitize-kernels reads these lines.
+class LoggedKernel final : public Kernel {
+ public:
+  LoggedKernel(std::string label, std::unique_ptr<Kernel> kernel)
+      : label_(std::move(label)), kernel_(std::move(kernel)) {}
+
+  [[nodiscard]] uint32_t resident_blocks() const override { return kernel_->resident_blocks(); }
+
+  void launch(void* stream, uint32_t blocks, std::span<const uint64_t> arguments) const override {
+    plugin::log(GPUPRIM_LOG_DEBUG, "launch ", label_, ", blocks: ", blocks);
+    kernel_->launch(stream, blocks, arguments);
+  }
+
+ private:
+  std::string label_;
+  std::unique_ptr<Kernel> kernel_;
+};
+
+}  // namespace
 
 Program::Program(Backend& backend, const Specialisation& specialisation) : module_(backend.compile(specialisation)) {
   for (const auto& [name, threads] : specialisation.entries()) {
-    kernels_.emplace_back(name, module_->kernel(name, threads));
+    std::unique_ptr<Kernel> kernel = module_->kernel(name, threads);
+    if (plugin::host()->log_level >= GPUPRIM_LOG_DEBUG) {
+      kernel = std::make_unique<LoggedKernel>(concat(specialisation.file(), '/', name), std::move(kernel));
+    }
+    kernels_.emplace_back(name, std::move(kernel));
   }
 }
 
-const Kernel& Program::operator[](std::string_view name) const {
-  for (const auto& [own_name, kernel] : kernels_) {
-    if (own_name == name) return *kernel;
-  }
+void Program::refuse(std::string_view name) {
   fail(GPUPRIM_ERROR_INTERNAL, "the plan did not declare the kernel ", name);
 }
 
-const Program& Programs::find(Backend& backend, const Specialisation& specialisation) {
-  std::string key;
-  key.reserve(1024);
-  specialisation.write_key(key);
-  Slot& found = slot(key);
-  const std::lock_guard lock(found.mutex);
-  if (!found.program) found.program = std::make_unique<Program>(backend, specialisation);
-  return *found.program;
+Programs::Found Programs::find(Backend& backend, const Specialisation& specialisation) {
+  Slot& found = slot(specialisation.key());
+  if (!found.is_loaded.load(std::memory_order_acquire)) {
+    const std::lock_guard lock(found.mutex);
+    if (!found.program) found.program = std::make_unique<Program>(backend, specialisation);
+    found.is_loaded.store(true, std::memory_order_release);
+    return {*found.program, found.program->origin()};
+  }
+  return {*found.program, GPUPRIM_KERNELS_IN_MEMORY};
 }
 
-Programs::Slot& Programs::slot(const std::string& key) {
+// Every call pays for it twice, so it mixes no more than a table of a prime size needs.
+size_t Programs::Hash::operator()(Key key) const {
+  uint64_t hash = 0;
+#pragma GCC unroll 4
+  for (const uint64_t word : key) hash = std::rotl(hash, 7) + word;
+  return hash;
+}
+
+Programs::Slot& Programs::slot(Key key) {
   {
     const std::shared_lock lock(mutex_);
     if (const auto found = slots_.find(key); found != slots_.end()) return found->second;
   }
   const std::lock_guard lock(mutex_);
-  return slots_[key];
+  return slots_[{key.begin(), key.end()}];
 }
 
 }  // namespace gpuprim::gpu

@@ -1,19 +1,8 @@
 #include "plugins/common/specialisation.hpp"
 
+#include <cstring>
+
 namespace gpuprim::gpu {
-
-namespace {
-
-template <class T>
-void append_bytes(std::string& key, std::span<const T> values) {
-  const auto count = static_cast<uint32_t>(values.size());
-  key.append(reinterpret_cast<const char*>(&count), sizeof count);
-  key.append(reinterpret_cast<const char*>(values.data()), values.size_bytes());
-}
-
-void append_word(std::string& key, uint64_t word) { key.append(reinterpret_cast<const char*>(&word), sizeof word); }
-
-}  // namespace
 
 ColumnShape::ColumnShape(const gpuprim_column& column)
     : type(column.type), alignment(field_size(type)), dense(column.stride == field_size(type)) {
@@ -22,10 +11,14 @@ ColumnShape::ColumnShape(const gpuprim_column& column)
   }
 }
 
+Specialisation::Part::Part(std::string_view part_name, Role part_role, const gpuprim_function& part_function,
+                           const Fields& otherwise)
+    : name(part_name),
+      role(part_role),
+      function(part_function),
+      results(role != Role::sink && plugin::is_present(function) ? Fields(function) : otherwise) {}
+
 Specialisation::Specialisation(std::string_view file, const gpuprim_call& call) : file_(file), call_(call) {
-  constants_.reserve(24);
-  parts_.reserve(6);
-  entries_.reserve(6);
   source("Count", call.count, Fields(GPUPRIM_I64));
   if (call.segments == nullptr) return;
   source("SegmentCount", call.segments->count);
@@ -35,34 +28,49 @@ Specialisation::Specialisation(std::string_view file, const gpuprim_call& call) 
 }
 
 void Specialisation::source(std::string_view name, const gpuprim_function& function, const Fields& otherwise) {
-  parts_.push_back({name, Role::source, function, plugin::is_present(function) ? Fields(function) : otherwise});
+  parts_.emplace_back(name, Role::source, function, otherwise);
 }
 
 void Specialisation::function(std::string_view name, const gpuprim_function& function, const Fields& operands) {
-  parts_.push_back(
-      {name, Role::function, function, plugin::is_present(function) ? Fields(function) : operands, operands});
+  parts_.emplace_back(name, Role::function, function, operands).operands = operands;
 }
 
 void Specialisation::sink(std::string_view name, const gpuprim_sink& sink, const Fields& item) {
-  parts_.push_back({name, Role::sink, sink.positions, item, {}, sink.columns});
+  parts_.emplace_back(name, Role::sink, sink.positions, item).columns = sink.columns;
 }
 
 // A plan always declares its file's names in the same order, so the names themselves are left out.
-void Specialisation::write_key(std::string& key) const {
-  key.assign(file_);
-  key += '\0';
-  append_word(key, uint64_t{call_.param_count} << 32U | call_.column_count);
+Specialisation::Key Specialisation::key() const {
+  constexpr size_t node_words = sizeof(gpuprim_node) / sizeof(uint64_t);
+  const auto pair = [](uint64_t high, uint32_t low) { return high << 32U | low; };
+  Key key;
+  const size_t name_words = file_.size() / sizeof(uint64_t) + 1;
+  uint64_t* word = key.extend(name_words + 1 + call_.column_count + constants_.size());
+  word[name_words - 1] = 0;
+  std::memcpy(word, file_.data(), file_.size());
+  word += name_words;
+  *word++ = pair(call_.param_count, call_.column_count);
   for (const gpuprim_column& column : columns()) {
     const ColumnShape shape(column);
-    append_word(key, uint64_t{shape.type} << 32U | shape.alignment << 1U | (shape.dense ? 1U : 0U));
+    *word++ = pair(shape.type, shape.alignment << 1U | (shape.dense ? 1U : 0U));
   }
-  for (const Constant& constant : constants_) append_word(key, constant.value);
+  for (const Constant& constant : constants_) *word++ = constant.value;
+
   for (const Part& part : parts_) {
-    append_bytes(key, plugin::nodes_of(part.function));
-    append_bytes(key, plugin::results_of(part.function));
-    append_bytes(key, part.results.types());
-    if (part.role == Role::sink) append_bytes(key, std::span(part.columns, part.function.result_count));
+    const gpuprim_function& function = part.function;
+    const auto types = part.results.types();
+    word = key.extend(1 + node_words * function.node_count + function.result_count + types.size());
+    *word++ = pair(function.node_count, function.result_count << 16U | static_cast<uint32_t>(types.size()));
+    for (const gpuprim_node& node : plugin::nodes_of(function)) {
+      std::memcpy(word, &node, sizeof node);
+      word += node_words;
+    }
+    for (uint32_t field = 0; field < function.result_count; ++field) {
+      *word++ = pair(function.results[field], part.role == Role::sink ? part.columns[field] : 0);
+    }
+    for (const FieldType type : types) *word++ = type;
   }
+  return key;
 }
 
 bool is_direct(const gpuprim_function& positions) {

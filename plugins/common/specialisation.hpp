@@ -4,9 +4,9 @@
 
 #include <string>
 #include <string_view>
-#include <vector>
 
 #include "plugins/common/fields.hpp"
+#include "support/small_vector.hpp"
 
 namespace gpuprim::gpu {
 
@@ -31,10 +31,13 @@ class Specialisation {
   struct Part {
     std::string_view name;
     Role role;
-    gpuprim_function function;  // may be absent; for a sink, its positions
-    Fields results;             // for a sink, the items that it takes
-    Fields operands;            // of a function
-    const uint32_t* columns;    // of a sink
+    gpuprim_function function;          // may be absent; for a sink, its positions
+    Fields results;                     // for a sink, the items that it takes
+    Fields operands;                    // of a function
+    const uint32_t* columns = nullptr;  // of a sink
+
+    // The results of a sink, and of an absent function, are `otherwise`.
+    Part(std::string_view part_name, Role part_role, const gpuprim_function& part_function, const Fields& otherwise);
   };
 
   struct Entry {
@@ -72,16 +75,17 @@ class Specialisation {
   [[nodiscard]] std::span<const Part> parts() const { return parts_; }
   [[nodiscard]] std::span<const Entry> entries() const { return entries_; }
 
-  // Replaces `key` with bytes that are equal for two specialisations only if their programs are.
-  void write_key(std::string& key) const;
+  // Words that are equal for two specialisations only if their programs are.
+  using Key = SmallVector<uint64_t, 512>;
+  [[nodiscard]] Key key() const;
 
  private:
   std::string_view file_;
   const gpuprim_call& call_;
   Arguments arguments_;
-  std::vector<Constant> constants_;
-  std::vector<Part> parts_;
-  std::vector<Entry> entries_;
+  SmallVector<Constant, 32> constants_;
+  SmallVector<Part, 20> parts_;
+  SmallVector<Entry, 8> entries_;
 };
 
 // A kernel's argument block starts with these words: the length, the params, then three for each column.

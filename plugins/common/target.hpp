@@ -35,11 +35,23 @@ struct Target {
 
   [[nodiscard]] std::string label() const { return concat(backend, ": ", name); }
 
-  // Gives load(code), as KernelCache::get does for the standard cache.
+  // Gives the module load(code), as KernelCache::get does for the standard cache.
   template <class Load>
-  auto load(const Specialisation& specialisation, const Load& load) const {
+  std::unique_ptr<Module> load(const Specialisation& specialisation, const Load& load) const {
     const std::string source = simt_source(specialisation, intrinsics);
-    return KernelCache::standard().get(key.with(source), label(), [&] { return compile(source); }, load);
+    uint32_t origin = GPUPRIM_KERNELS_ON_DISK;
+    std::unique_ptr<Module> module =
+        KernelCache::standard().get(key.with(source), label(), compiler(source, origin), load);
+    module->origin = origin;
+    return module;
+  }
+
+  // Compiles `source` when it is called, and says so in `origin`.
+  [[nodiscard]] KernelCache::Compile compiler(const std::string& source, uint32_t& origin) const {
+    return [this, &source, &origin] {
+      origin = GPUPRIM_KERNELS_COMPILED;
+      return compile(source);
+    };
   }
 
   // An offline device leaves an empty entry under this key, since a kernel's own key does not show its target.
@@ -79,9 +91,11 @@ class OfflineDevice final : public Device {
 
   std::unique_ptr<Module> compile(const Specialisation& specialisation) override {
     const std::string source = simt_source(specialisation, target_.intrinsics);
-    folder_.add(target_.key.with(source), target_.label(), [&] { return target_.compile(source); });
+    auto module = std::make_unique<StoredModule>();
+    module->origin = GPUPRIM_KERNELS_ON_DISK;
+    folder_.add(target_.key.with(source), target_.label(), target_.compiler(source, module->origin));
     if (!folder_.has(target_.mark())) folder_.put(target_.mark(), "");
-    return std::make_unique<StoredModule>();
+    return module;
   }
 
   void clear(void*, const gpuprim_memory&, uint64_t) override { refuse(); }

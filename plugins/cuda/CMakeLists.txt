@@ -42,7 +42,7 @@ endif()
 add_library(gpuprim_cuda_headers INTERFACE)
 target_include_directories(gpuprim_cuda_headers SYSTEM INTERFACE ${cuda_root}/include)
 
-gpuprim_add_backend(cuda driver.cpp memory.cpp module.cpp nvrtc.cpp plugin.cpp)
+gpuprim_add_backend(cuda driver.cpp memory.cpp module.cpp nvrtc.cpp plugin.cpp ranges.cpp)
 gpuprim_embed(gpuprim_cuda cuda_files plugins/cuda/intrinsics.cuh)
 target_link_libraries(gpuprim_cuda PRIVATE gpuprim_gpu gpuprim_cuda_headers ${CMAKE_DL_LIBS})
 set_source_files_properties(nvrtc.cpp PROPERTIES COMPILE_DEFINITIONS GPUPRIM_NVRTC_FOLDER="${nvrtc_folder}")

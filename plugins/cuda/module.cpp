@@ -25,7 +25,6 @@ class Kernel final : public gpu::Kernel {
 
   void launch(void* stream, uint32_t blocks, std::span<const uint64_t> arguments) const override {
     const Driver& driver = context_.driver();
-    const Current current(context_);
     void* parameter = const_cast<uint64_t*>(arguments.data());
     CUlaunchAttribute early{.id = CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_STREAM_SERIALIZATION};
     early.value.programmaticStreamSerializationAllowed = 1;

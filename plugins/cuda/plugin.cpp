@@ -1,11 +1,13 @@
 // The backend "cuda": NVIDIA GPUs, through the driver API. Devices have CUDA's own ordinals.
 #include <algorithm>
 #include <array>
+#include <optional>
 
 #include "plugins/common/device.hpp"
 #include "plugins/cuda/driver.hpp"
 #include "plugins/cuda/memory.hpp"
 #include "plugins/cuda/module.hpp"
+#include "plugins/cuda/ranges.hpp"
 
 namespace gpuprim::cuda {
 namespace {
@@ -106,6 +108,13 @@ class Device final : public gpu::Device {
     return load_module(context_, target_, specialisation);
   }
 
+  // Launches and clears come only from here and from `copy`, and rely on the context that those make current.
+  void run(void* stream, uint32_t operation, gpuprim_call* call, const void* description) override {
+    std::optional<Current> current;
+    if (call->prepare == 0) current.emplace(context_);
+    gpu::Device::run(stream, operation, call, description);
+  }
+
   gpuprim_memory allocate(uint32_t kind, uint64_t bytes) override { return allocate_memory(context_, kind, bytes); }
   void deallocate(uint32_t kind, const gpuprim_memory& memory) override { free_memory(context_, kind, memory); }
 
@@ -115,7 +124,6 @@ class Device final : public gpu::Device {
 
   void clear(void* stream, const gpuprim_memory& memory, uint64_t bytes) override {
     if (bytes == 0) return;
-    const Current current(context_);
     driver_.check(driver_.cuMemsetD32Async(memory.address, 0, bytes / 4, Stream::of(stream)), "clear scratch");
   }
 
@@ -128,9 +136,9 @@ class Device final : public gpu::Device {
   }
 
   void copy(void* stream, const gpuprim_memory& to, const gpuprim_memory& from, uint64_t bytes) override {
+    const Current current(context_);
     // The driver's own copy from host memory to host memory waits for the stream.
     if (to.host != nullptr && from.host != nullptr) return copy_with_kernel(stream, to, from, bytes);
-    const Current current(context_);
     driver_.check(driver_.cuMemcpyAsync(to.address, from.address, bytes, Stream::of(stream)), "copy memory");
   }
 
@@ -298,5 +306,6 @@ gpuprim_status gpuprim_plugin_entry(uint32_t newest_version, const gpuprim_plugi
   using Table = gpuprim::gpu::PluginTable<gpuprim::cuda::discover>;
   gpuprim_plugin table = Table::named("cuda");
   table.offline_device = gpuprim::gpu::add_offline_device<Table, gpuprim::cuda::offline_target>;
+  gpuprim::cuda::add_ranges(table);
   return gpuprim::plugin::negotiate(newest_version, host, plugin, table);
 }

@@ -8,6 +8,7 @@
 #include "plugins/hip/memory.hpp"
 #include "plugins/hip/module.hpp"
 #include "plugins/hip/platform.hpp"
+#include "plugins/hip/ranges.hpp"
 
 namespace gpuprim::hip {
 namespace {
@@ -280,5 +281,6 @@ gpuprim_status gpuprim_plugin_entry(uint32_t newest_version, const gpuprim_plugi
   using Table = gpuprim::gpu::PluginTable<gpuprim::hip::discover>;
   gpuprim_plugin table = Table::named("hip");
   table.offline_device = gpuprim::gpu::add_offline_device<Table, gpuprim::hip::offline_target>;
+  gpuprim::hip::add_ranges(table);
   return gpuprim::plugin::negotiate(newest_version, host, plugin, table);
 }

@@ -3,6 +3,7 @@
 
 #include <span>
 
+#include "plugins/vulkan/labels.hpp"
 #include "plugins/vulkan/memory.hpp"
 
 namespace gpuprim::vulkan {
@@ -21,11 +22,14 @@ class Commands {
 
   // `replayed` says that the commands may run again, or in another order than they were recorded in.
   Commands(const Context& context, const gpuprim_memory& arguments, bool replayed)
-      : vk_(context), arguments_(arguments), replayed_(replayed) {}
+      : vk_(context), arguments_(arguments), replayed_(replayed), label_(context, replayed) {}
 
   [[nodiscard]] const gpuprim_memory& arguments() const { return arguments_; }
   [[nodiscard]] VkCommandBuffer buffer() const { return buffer_; }
   void record_into(VkCommandBuffer buffer) { buffer_ = buffer; }
+  // The next commands are for the call that this thread is in, if any.
+  void label_as_this_call() { label_.follow_range(buffer_); }
+  void end_label() { label_.close(); }
 
   void dispatch(const Pipeline& pipeline, uint32_t blocks, std::span<const uint64_t> words) {
     uint64_t address = 0;
@@ -87,6 +91,7 @@ class Commands {
   const Context& vk_;
   gpuprim_memory arguments_;
   bool replayed_;
+  Label label_;
   VkCommandBuffer buffer_ = nullptr;
   uint64_t slot_ = 0;
 };

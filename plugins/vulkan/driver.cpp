@@ -52,8 +52,18 @@ Instance::Instance() : owned_(true) {
   bind(create, find_function(nullptr, "vkCreateInstance"), "vkCreateInstance");
   const VkApplicationInfo application{
       .sType = VK_STRUCTURE_TYPE_APPLICATION_INFO, .pEngineName = "gpuprim", .apiVersion = VK_API_VERSION_1_2};
-  const VkInstanceCreateInfo info{.sType = VK_STRUCTURE_TYPE_INSTANCE_CREATE_INFO, .pApplicationInfo = &application};
-  check(create(&info, nullptr, &handle_), "start", GPUPRIM_ERROR_NO_DEVICE);
+  const char* const labels = VK_EXT_DEBUG_UTILS_EXTENSION_NAME;
+  VkInstanceCreateInfo info{.sType = VK_STRUCTURE_TYPE_INSTANCE_CREATE_INFO,
+                            .pApplicationInfo = &application,
+                            .enabledExtensionCount = 1,
+                            .ppEnabledExtensionNames = &labels};
+  // Nearly every loader has it, and to ask first would load each driver once more.
+  VkResult result = create(&info, nullptr, &handle_);
+  if (result == VK_ERROR_EXTENSION_NOT_PRESENT) {
+    info.enabledExtensionCount = 0;
+    result = create(&info, nullptr, &handle_);
+  }
+  check(result, "start", GPUPRIM_ERROR_NO_DEVICE);
   bind_functions(find_function);
 }
 
@@ -84,6 +94,9 @@ void Instance::bind_functions(PFN_vkGetInstanceProcAddr find_function) {
 #define BIND(name) bind(name, find_function(handle_, #name), #name);
   GPUPRIM_VULKAN_INSTANCE_FUNCTIONS(BIND);
 #undef BIND
+#define FIND(name) name = reinterpret_cast<decltype(name)>(find_function(handle_, #name));
+  GPUPRIM_VULKAN_LABEL_FUNCTIONS(FIND);
+#undef FIND
 }
 
 Context::Context(const Instance& instance, VkDevice logical_device, bool owned)
@@ -91,6 +104,8 @@ Context::Context(const Instance& instance, VkDevice logical_device, bool owned)
 #define BIND(name) bind(name, instance.vkGetDeviceProcAddr(device, #name), #name);
   GPUPRIM_VULKAN_DEVICE_FUNCTIONS(BIND);
 #undef BIND
+  vkCmdBeginDebugUtilsLabelEXT = instance.vkCmdBeginDebugUtilsLabelEXT;
+  vkCmdEndDebugUtilsLabelEXT = instance.vkCmdEndDebugUtilsLabelEXT;
 }
 
 uint64_t Context::address_of(VkBuffer buffer) const {

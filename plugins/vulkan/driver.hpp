@@ -64,6 +64,11 @@
   X(vkQueueSubmit)                         \
   X(vkWaitSemaphores)
 
+// Null unless the instance has VK_EXT_debug_utils.
+#define GPUPRIM_VULKAN_LABEL_FUNCTIONS(X) \
+  X(vkCmdBeginDebugUtilsLabelEXT)         \
+  X(vkCmdEndDebugUtilsLabelEXT)
+
 #define GPUPRIM_VULKAN_MEMBER(name) PFN_##name name = nullptr;
 
 namespace gpuprim::vulkan {
@@ -100,6 +105,7 @@ class Instance {
   [[nodiscard]] std::vector<VkPhysicalDevice> physical_devices() const;
 
   GPUPRIM_VULKAN_INSTANCE_FUNCTIONS(GPUPRIM_VULKAN_MEMBER)
+  GPUPRIM_VULKAN_LABEL_FUNCTIONS(GPUPRIM_VULKAN_MEMBER)
 
  private:
   PFN_vkGetInstanceProcAddr open_loader();
@@ -140,6 +146,7 @@ class Context {
 
   VkDevice device;
   GPUPRIM_VULKAN_DEVICE_FUNCTIONS(GPUPRIM_VULKAN_MEMBER)
+  GPUPRIM_VULKAN_LABEL_FUNCTIONS(GPUPRIM_VULKAN_MEMBER)
 
  private:
   struct DestroyDevice {

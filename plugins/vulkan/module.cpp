@@ -56,24 +56,29 @@ ModuleLoader::ModuleLoader(const Context& context, const Properties& properties,
 
 std::unique_ptr<gpu::Module> ModuleLoader::load(const gpu::Specialisation& specialisation, Queue& queue) {
   const std::span entries = specialisation.entries();
+  std::atomic<bool> compiled = false;
   std::vector<std::future<std::unique_ptr<gpu::Kernel>>> kernels;
   for (const gpu::Specialisation::Entry& entry : entries) {
     // The first is this thread's own work, and so is any for which no thread can be started.
     const auto policy = kernels.empty() ? std::launch::deferred : std::launch::async | std::launch::deferred;
     kernels.push_back(std::async(policy, [&, shader = glsl_source(specialisation, entry, target_)] {
-      return load_kernel(shader, entry, queue);
+      return load_kernel(shader, entry, queue, compiled);
     }));
   }
   auto module = std::make_unique<Module>();
   for (size_t index = 0; index < entries.size(); ++index) {
     module->kernels.emplace(entries[index].name, kernels[index].get());
   }
+  module->origin = compiled ? GPUPRIM_KERNELS_COMPILED : GPUPRIM_KERNELS_ON_DISK;
   return module;
 }
 
 std::unique_ptr<gpu::Kernel> ModuleLoader::load_kernel(const Shader& shader, const gpu::Specialisation::Entry& entry,
-                                                       Queue& queue) {
-  const auto compile = [&] { return compile_glsl(shader.source, gpu::vulkan_files()); };
+                                                       Queue& queue, std::atomic<bool>& compiled) {
+  const auto compile = [&] {
+    compiled = true;
+    return compile_glsl(shader.source, gpu::vulkan_files());
+  };
   const auto load = [&](const std::string& bytes) {
     std::vector<uint32_t> code(bytes.size() / sizeof(uint32_t));
     std::memcpy(code.data(), bytes.data(), std::span(code).size_bytes());

@@ -15,7 +15,8 @@ class ModuleLoader {
   [[nodiscard]] std::unique_ptr<gpu::Module> load(const gpu::Specialisation& specialisation, Queue& queue);
 
  private:
-  std::unique_ptr<gpu::Kernel> load_kernel(const Shader& shader, const gpu::Specialisation::Entry& entry, Queue& queue);
+  std::unique_ptr<gpu::Kernel> load_kernel(const Shader& shader, const gpu::Specialisation::Entry& entry, Queue& queue,
+                                           std::atomic<bool>& compiled);
   void check_fit(const gpu::Specialisation::Entry& entry, uint64_t shared_bytes) const;
   VkPipeline create_pipeline(std::span<const uint32_t> code, const gpu::Specialisation::Entry& entry);
   [[nodiscard]] uint32_t resident_blocks(const gpu::Specialisation::Entry& entry, uint64_t shared_bytes) const;

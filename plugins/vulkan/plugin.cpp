@@ -59,5 +59,7 @@ constexpr gpuprim_vulkan_plugin interop{sizeof interop, enable_features, adopt_d
 gpuprim_status gpuprim_plugin_entry(uint32_t newest_version, const gpuprim_plugin_host* host, gpuprim_plugin* plugin) {
   gpuprim_plugin table = gpuprim::vulkan::Table::named("vulkan");
   table.interop = &gpuprim::vulkan::interop;
+  table.range_begin = gpuprim::vulkan::Label::begin_range;
+  table.range_end = gpuprim::vulkan::Label::end_range;
   return gpuprim::plugin::negotiate(newest_version, host, plugin, table);
 }

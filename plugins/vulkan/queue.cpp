@@ -86,6 +86,7 @@ void Queue::begin_command() {
   if (is_open() && command_count_ >= max_batch_commands) submit_batch();
   if (!is_open()) open_batch();
   ++command_count_;
+  commands_.label_as_this_call();
 }
 
 void Queue::open_batch() {
@@ -118,6 +119,7 @@ VkCommandBuffer Queue::idle_buffer() {
 void Queue::submit_batch() {
   check_not_broken();
   const Batch batch = batches_.back();
+  commands_.end_label();
   commands_.show_to_host();
   check_or_break(vk_.vkEndCommandBuffer(batch.buffer), "end a command buffer");
   VkSemaphore timeline = timeline_.get();

@@ -38,8 +38,10 @@ class Queue {
   // The same for a plugin's stream, which is null for the queue, or the Commands of the application's command buffer.
   template <class Body>
   void record(void* stream, const Body& body) {
-    if (stream != nullptr) return body(*static_cast<Commands*>(stream));
-    record(body);
+    if (stream == nullptr) return void(record(body));
+    Commands& commands = *static_cast<Commands*>(stream);
+    commands.label_as_this_call();
+    body(commands);
   }
   Ticket record_timestamp(VkQueryPool pool, uint32_t query);
   void end_call();

@@ -1,8 +1,6 @@
 // Where a sort keeps its items between passes.
 #pragma once
 
-#include <vector>
-
 #include "plugins/common/plan.hpp"
 
 namespace gpuprim::gpu {
@@ -11,8 +9,8 @@ namespace gpuprim::gpu {
 class FullSink {
  public:
   FullSink(Plan& plan, const gpuprim_sink& given, const Fields& item)
-      : nodes_(given.positions.nodes, given.positions.nodes + given.positions.node_count),
-        fields_(static_cast<uint32_t>(item.types().size())) {
+      : fields_(static_cast<uint32_t>(item.types().size())) {
+    nodes_.append(given.positions.nodes, given.positions.node_count);
     const auto index = static_cast<uint32_t>(nodes_.size());
     nodes_.push_back({GPUPRIM_NODE_INDEX, GPUPRIM_I64});
     for (uint32_t field = 0; field < fields_; ++field) {
@@ -27,7 +25,7 @@ class FullSink {
   }
 
  private:
-  std::vector<gpuprim_node> nodes_;
+  SmallVector<gpuprim_node, 4> nodes_;
   uint32_t fields_;
   std::array<uint32_t, Fields::capacity> positions_{};
   std::array<uint32_t, Fields::capacity> columns_{};

@@ -237,6 +237,7 @@ class Levels {
   }
 
   void sort_word(const simt::SortArguments& round) {
+    if (plan_.is_preparing()) return;
     arguments_.word = round.word;
     arguments_.key_bits = round.key_bits;
     arguments_.from = round.from;
@@ -247,17 +248,20 @@ class Levels {
     arguments_.next_chunk_target = chunk_target(0);
     start();
 
-    for (uint32_t level = 0; level < levels_for(bits); ++level) {
+    const Kernel& count = program_["sort_count"];
+    const Kernel& split = program_["sort_split"];
+    const Kernel& partition = program_["sort_partition"];
+    const uint32_t levels = levels_for(bits);
+    for (uint32_t level = 0; level < levels; ++level) {
       std::swap(arguments_.segments, arguments_.next_segments);
       std::swap(arguments_.chunks, arguments_.next_chunks);
       arguments_.level = level;
       arguments_.next_chunk_target = chunk_target(level + 1);
       const uint64_t segments = most_segments(level);
       const uint64_t chunks = std::min(chunk_target(level), ceil_div(plan_.length(), tiles_.partition.capacity));
-      const Kernel& split = program_["sort_split"];
-      launch_on_chunks(program_["sort_count"], chunks, segments);
+      launch_on_chunks(count, chunks, segments);
       plan_.launch(split, plan_.enough_blocks(segments, split.resident_blocks(), job_turns), arguments_);
-      launch_on_chunks(program_["sort_partition"], chunks, segments);
+      launch_on_chunks(partition, chunks, segments);
     }
     const Kernel& finish = program_["sort_finish"];
     plan_.launch(finish, plan_.enough_blocks(most_jobs_, finish.resident_blocks(), job_turns), arguments_);

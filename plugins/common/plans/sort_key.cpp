@@ -10,7 +10,7 @@ constexpr uint64_t sign_bit(FieldType type) { return uint64_t{1} << (bits_of(typ
 // Appends nodes to a function. Floats are handled by their bits alone, so a sort needs no float support.
 class Nodes {
  public:
-  explicit Nodes(std::vector<gpuprim_node>& nodes) : nodes_(nodes) { nodes_.reserve(16); }
+  explicit Nodes(NodeList& nodes) : nodes_(nodes) {}
 
   uint32_t leaf(uint32_t opcode, FieldType type, uint64_t value = 0) { return add({opcode, type, {}, 0, value}); }
   uint32_t binary(uint32_t opcode, uint32_t a, uint32_t b) {
@@ -53,7 +53,7 @@ class Nodes {
     return static_cast<uint32_t>(nodes_.size() - 1);
   }
 
-  std::vector<gpuprim_node>& nodes_;
+  NodeList& nodes_;
 };
 
 }  // namespace

@@ -1,11 +1,12 @@
 // A sort's order, as functions of an item that give unsigned integers.
 #pragma once
 
-#include <vector>
-
 #include "plugins/common/fields.hpp"
+#include "support/small_vector.hpp"
 
 namespace gpuprim::gpu {
+
+using NodeList = SmallVector<gpuprim_node, 24>;
 
 // The key's fields are packed into words of up to 64 bits, the most significant first. Sorting stably by each word,
 // from the last to the first, sorts by the key.
@@ -25,7 +26,7 @@ class SortKey {
   [[nodiscard]] gpuprim_function distinct() const { return function(distinct_nodes_, &distinct_result_); }
 
  private:
-  static gpuprim_function function(const std::vector<gpuprim_node>& nodes, const uint32_t* result) {
+  static gpuprim_function function(const NodeList& nodes, const uint32_t* result) {
     return {nodes.data(), result, static_cast<uint32_t>(nodes.size()), 1};
   }
 
@@ -36,8 +37,8 @@ class SortKey {
   uint32_t words_ = 0;
   FieldType word_type_ = GPUPRIM_U32;
   bool always_stable_ = false;
-  std::vector<gpuprim_node> key_nodes_;
-  std::vector<gpuprim_node> distinct_nodes_;
+  NodeList key_nodes_;
+  NodeList distinct_nodes_;
   uint32_t key_result_ = 0;
   uint32_t distinct_result_ = 0;
 };
