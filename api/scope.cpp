@@ -65,7 +65,15 @@ Node Scope::param(uint32_t number) {
 }
 
 Value Scope::table(uint32_t number, Node position) {
-  return look_up(composer_, *arguments_.tables()[number], position);
+  // Each look-up goes through its table's whole formula, even if that makes no new node.
+  constexpr size_t most_nodes = 16 * size_t{Builder::max_nodes};
+  const Array& table = *arguments_.tables()[number];
+  looked_up_nodes_ += table.items.nodes.size() + table.count.nodes.size();
+  if (looked_up_nodes_ > most_nodes) {
+    fail(GPUPRIM_ERROR_EXPRESSION, "the views that are looked up need more than ", most_nodes,
+         " operations in all; name a repeated look-up with let, or write `tables[", number, "]` to an array first");
+  }
+  return look_up(composer_, table, position);
 }
 
 Node Scope::literal(Builder& builder, FieldType type, uint64_t bits) {

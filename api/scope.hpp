@@ -60,6 +60,7 @@ class Scope : private expression::Scope {
   const Arguments& arguments_;
   Composer composer_;
   std::array<Value, 4> variables_;
+  size_t looked_up_nodes_ = 0;
   bool literals_are_params_ = false;
 };
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <cstring>
 
 #include "api/expression/bits.hpp"
 #include "api/expression/expression.hpp"
@@ -88,6 +89,10 @@ std::optional<Builtins> find_builtins(std::string_view argument, std::string_vie
     builtins.push_back(for_type(argument, named[named.size() == 1 ? 0 : builtins.size()], type));
   }
   return builtins;
+}
+
+std::optional<Builtins> find_builtins(std::string_view argument, const char* text, const FieldTypes& types) {
+  return find_builtins(argument, std::string_view(text, strnlen(text, max_text_bytes + 1)), types);
 }
 
 Value apply_builtins(Builder& builder, const Builtins& builtins, const Value& a, const Value& b) {

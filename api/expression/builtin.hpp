@@ -19,6 +19,8 @@ uint8_t builtin_named(std::string_view name);
 // On bool, sum and max become OR, and prod and min become AND. A list of the wrong length, a bit operator on a float
 // and any operator on an opaque block are GPUPRIM_ERROR_EXPRESSION, naming `argument`.
 std::optional<Builtins> find_builtins(std::string_view argument, std::string_view text, const FieldTypes& types);
+// The same for a C string, of which it reads no more than one byte past the limit.
+std::optional<Builtins> find_builtins(std::string_view argument, const char* text, const FieldTypes& types);
 
 Value apply_builtins(Builder& builder, const Builtins& builtins, const Value& a, const Value& b);
 

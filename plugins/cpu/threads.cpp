@@ -6,6 +6,7 @@
 
 #include <atomic>
 #include <exception>
+#include <future>
 #include <thread>
 
 #if defined(__SANITIZE_THREAD__)
@@ -30,23 +31,38 @@ const struct ExitWatch {
 
 // To be asked before any use of oneTBB.
 bool may_use_threads() {
-#ifdef GPUPRIM_THREAD_SANITIZER
-  // The sanitizer cannot see the synchronisation inside a prebuilt oneTBB.
-  return false;
-#else
   // A forked child inherits oneTBB's locks and its record of the threads, but not the threads.
   static std::atomic<bool> forked = false;
   static const bool watching = pthread_atfork(nullptr, nullptr, [] { forked = true; }) == 0;
   return watching && !forked && !exiting;
-#endif
 }
+
+#ifdef GPUPRIM_THREAD_SANITIZER
+// The sanitizer cannot see the synchronisation inside a prebuilt oneTBB, so it watches our work on plain threads.
+size_t most_threads() { return 4; }
+
+void run_turns(size_t turns, const auto& body) {
+  std::vector<std::future<void>> others;
+  for (size_t turn = 1; turn < turns; ++turn) others.push_back(std::async(std::launch::async, body, turn));
+  body(0);
+  for (std::future<void>& other : others) other.get();
+}
+#else
+size_t most_threads() { return tbb::this_task_arena::max_concurrency(); }
+
+// Isolated, so that a thread that waits here does not take up one of the application's tasks, which might call the
+// library again while this call holds its locks.
+void run_turns(size_t turns, const auto& body) {
+  tbb::this_task_arena::isolate([&] { tbb::parallel_for(size_t{0}, turns, body, tbb::simple_partitioner()); });
+}
+#endif
 
 }  // namespace
 
 size_t threads_for(uint64_t items) {
   const uint64_t useful = items / kItemsPerThread;
   if (useful < 2 || !may_use_threads()) return 1;
-  return std::min<uint64_t>(useful, tbb::this_task_arena::max_concurrency());
+  return std::min<uint64_t>(useful, most_threads());
 }
 
 void run_members(size_t members, Callback<size_t> body) {
@@ -58,9 +74,7 @@ void run_members(size_t members, Callback<size_t> body) {
     ++finished;
   };
   try {
-    // Isolated, so that a thread that waits here does not take up one of the application's tasks, which might call
-    // the library again while this call holds its locks.
-    tbb::this_task_arena::isolate([&] { tbb::parallel_for(size_t{0}, members, run_next, tbb::simple_partitioner()); });
+    run_turns(members, run_next);
   } catch (const std::exception&) {
     if (finished != started) throw;
     // No member failed, so oneTBB could not get a thread or memory.

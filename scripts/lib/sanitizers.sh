@@ -8,11 +8,12 @@ usual_build=$build
 # configure_sanitized address|thread: also points `build` at that folder. The first has libFuzzer's targets.
 configure_sanitized() {
   local flags="-O1 -g1 -fno-omit-frame-pointer" fuzz=OFF
-  case $1 in
+  # GCC defines this macro, and Clang does not.
+  flags+=" -fsanitize=$1 -D__SANITIZE_${1^^}__"
+  if [[ $1 == address ]]; then
     # The check of dynamic types needs a C++ runtime, which the tests in C lack.
-    address) flags+=" -fsanitize=address,undefined -fno-sanitize=vptr -fno-sanitize-recover=all -D_GLIBCXX_ASSERTIONS" fuzz=ON ;;
-    thread) flags+=" -fsanitize=thread" ;;
-  esac
+    flags+=" -fsanitize=undefined -fno-sanitize=vptr -fno-sanitize-recover=all -D_GLIBCXX_ASSERTIONS" fuzz=ON
+  fi
   install_packages clang-19 libclang-rt-19-dev llvm-19
   build=$usual_build-$1
   # The runtime is in each program, so libraries leave its symbols undefined. These flags end the linker's command.
