@@ -132,9 +132,8 @@ void find_extreme(Extreme extreme, gpuprim_stream* stream, const Array& in, cons
   const Extent room = check_results(in, outputs, segments);
   const bool relative = !read_flag("array_indices", options.array_indices) && outputs.index != nullptr;
 
-  Call call(extreme == Extreme::min ? "argmin" : "argmax", stream,
-            {input("in", &in), output("value", outputs.value), output("index", outputs.index)}, {}, Effort::one_pass,
-            operands_of(segments));
+  Call call(stream, {input("in", &in), output("value", outputs.value), output("index", outputs.index)}, {},
+            Effort::one_pass, operands_of(segments));
   if (segments == nullptr) {
     add_whole(call, extreme, in, outputs);
   } else if (segments->are_runs()) {

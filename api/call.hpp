@@ -17,8 +17,8 @@ class Call {
  public:
   // The first Call of an entry point gives its Trace the operands.
   // The tables in `arguments` are operands too, and so are `more`.
-  Call(const char* primitive, gpuprim_stream* stream, std::initializer_list<Operand> operands,
-       const Arguments& arguments = {}, Effort effort = Effort::one_pass, Operands more = {});
+  Call(gpuprim_stream* stream, std::initializer_list<Operand> operands, const Arguments& arguments = {},
+       Effort effort = Effort::one_pass, Operands more = {});
 
   [[nodiscard]] gpuprim_stream& stream() const { return stream_; }
   [[nodiscard]] Operands operands() const { return operands_; }

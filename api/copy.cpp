@@ -14,8 +14,8 @@ void add_copy(Call& call, const Array& in, const Array& out) {
 
 }  // namespace
 
-Bridge::Step::Step(const char* primitive, gpuprim_stream& stream, const Operand& from, const Operand& to)
-    : call(primitive, &stream, {from, to}), is_dry(stream.is_dry()) {
+Bridge::Step::Step(gpuprim_stream& stream, const Operand& from, const Operand& to)
+    : call(&stream, {from, to}), is_dry(stream.is_dry()) {
   add_copy(call, *from.array, *to.array);
 }
 
@@ -26,8 +26,8 @@ bool Bridge::is_needed(const gpuprim_stream* stream, const Array& a, const Array
   return stream == nullptr || &stream->device() == first || &stream->device() == second;
 }
 
-Bridge::Bridge(const char* primitive, gpuprim_stream* stream, const Operand& a, const Operand& b)
-    : primitive_(primitive), stream_(stream), is_dry_(stream != nullptr && stream->is_dry()) {
+Bridge::Bridge(gpuprim_stream* stream, const Operand& a, const Operand& b)
+    : stream_(stream), is_dry_(stream != nullptr && stream->is_dry()) {
   check_outputs(std::array{a, b});
   length_ = std::min(read_count(a), read_count(b));
 }
@@ -43,7 +43,7 @@ uint64_t Bridge::read_count(const Operand& operand) const {
   if (!array.count || is_dry_) return count;
   const Array on_device{GPUPRIM_I64, 1, array.count};
   const Array on_host = whole_array(make_host_storage(GPUPRIM_I64, &count), 1);
-  Step(primitive_, stream_for(array), input(operand.name, &on_device), output("count", &on_host)).call.run();
+  Step(stream_for(array), input(operand.name, &on_device), output("count", &on_host)).call.run();
   return count;
 }
 
@@ -58,13 +58,13 @@ const Array& Bridge::fetch(const Operand& from) {
   const uint64_t bytes = storage_bytes(length_, layout_of(type).size);
   buffers_.push_back(is_dry_ ? nullptr : std::make_unique_for_overwrite<std::byte[]>(bytes));
   const Array& fetched = arrays_.emplace_back(whole_array(make_host_storage(type, buffers_.back().get()), length_));
-  steps_.emplace_back(primitive_, stream_for(*from.array), input(from.name, &counted_items(*from.array)),
+  steps_.emplace_back(stream_for(*from.array), input(from.name, &counted_items(*from.array)),
                       output("the copy between devices", &fetched));
   return fetched;
 }
 
 void Bridge::deliver(const Array& fetched, const Operand& to) {
-  steps_.emplace_back(primitive_, stream_for(*to.array), input("the copy between devices", &fetched),
+  steps_.emplace_back(stream_for(*to.array), input("the copy between devices", &fetched),
                       output(to.name, &counted_items(*to.array)));
 }
 
@@ -88,11 +88,11 @@ gpuprim_status gpuprim_copy(gpuprim_stream* stream, const gpuprim_array* in, gpu
     require_same_length("out", *out, "in", *in);
 
     if (Bridge::is_needed(stream, *in, *out)) {
-      Bridge bridge("copy", stream, from, to);
+      Bridge bridge(stream, from, to);
       bridge.deliver(bridge.fetch(from), to);
       return bridge.run();
     }
-    Call call("copy", stream, {from, to});
+    Call call(stream, {from, to});
     add_copy(call, *in, *out);
     call.run();
   });

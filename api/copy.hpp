@@ -17,7 +17,7 @@ class Bridge {
   static bool is_needed(const gpuprim_stream* stream, const Array& a, const Array& b);
 
   // It reads the counts of prefixes at once.
-  Bridge(const char* primitive, gpuprim_stream* stream, const Operand& a, const Operand& b);
+  Bridge(gpuprim_stream* stream, const Operand& a, const Operand& b);
 
   // A host array that will hold the items of `from`.
   const Array& fetch(const Operand& from);
@@ -30,12 +30,11 @@ class Bridge {
   const Array& counted_items(const Array& array);
 
   struct Step {
-    Step(const char* primitive, gpuprim_stream& stream, const Operand& from, const Operand& to);
+    Step(gpuprim_stream& stream, const Operand& from, const Operand& to);
     Call call;
     bool is_dry;
   };
 
-  const char* primitive_;
   gpuprim_stream* stream_;
   bool is_dry_;
   uint64_t length_ = 0;

@@ -107,7 +107,7 @@ void histogram(gpuprim_stream* stream, const Array& in, const Array& counts, con
   const auto item = static_cast<FieldType>(in.type);
   const Bins bins = choose_bins(item, options, static_cast<uint32_t>(counts.length));
 
-  Call call("histogram", stream, {input("in", &in), input("edges", options.edges), output("counts", &counts)});
+  Call call(stream, {input("in", &in), input("edges", options.edges), output("counts", &counts)});
   const auto* even = std::get_if<FloatBins>(&bins);
   if (chunks::are_due(call)) {
     const Formula bin = even != nullptr ? even->bin(item, {}) : std::get<Formula>(bins);

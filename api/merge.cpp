@@ -54,11 +54,11 @@ Formula items_of(const Array& keys, const Array* values, const FieldTypes& value
   });
 }
 
-void run_merge(const char* primitive, gpuprim_stream* stream, const Merge& merge) {
+void run_merge(gpuprim_stream* stream, const Merge& merge) {
   const gpuprim_merge_options& options = merge.options;
   const Arguments arguments(options);
   const Formula less = order_of(options, *merge.a, arguments);
-  Call call(primitive, stream,
+  Call call(stream,
             {input("a", merge.a), input("b", merge.b), input("a_values", options.a_values),
              input("b_values", options.b_values), output("out", merge.out), output("out_values", options.out_values),
              output("count", merge.count)},
@@ -108,7 +108,7 @@ gpuprim_status gpuprim_merge(gpuprim_stream* stream, const gpuprim_array* a, con
       refuse(result.quoted(), " has length ", result.array->length, ", but `a` and `b` together have ",
              most_results(merge), " items; pass an array or a slice of that length");
     }
-    run_merge("merge", stream, merge);
+    run_merge(stream, merge);
   });
 }
 
@@ -123,6 +123,6 @@ gpuprim_status gpuprim_set_operation(gpuprim_stream* stream, uint32_t operation,
     check_inputs(merge);
     require_an_output("`out`, `out_values` and `count`", {out, merge.options.out_values, count});
     check_count(count, most_results(merge));
-    run_merge("set_operation", stream, merge);
+    run_merge(stream, merge);
   });
 }

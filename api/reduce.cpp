@@ -42,7 +42,7 @@ void exact_sum(gpuprim_stream* stream, const Array& in, const Array& out, const 
   const Formula items = converted(in.items, types);
   const Formula init = options.init != nullptr ? Scope(arguments).compose_init(options.init, types) : Formula{};
 
-  Call call("reduce", stream, {input("in", &in), output("out", &out)}, arguments);
+  Call call(stream, {input("in", &in), output("out", &out)}, arguments);
   call.add(GPUPRIM_OPERATION_EXACT_SUM, extent_of(in), [&](Operation& operation) {
     return gpuprim_exact_sum_operation{
         .in = operation.input(items), .init = operation.function(init), .out = operation.sink_of(&out)};
@@ -64,8 +64,7 @@ void reduce(gpuprim_stream* stream, const Array& in, const Array& out, const gpu
     refuse("`init` is null, but ", maybe_empty, " and a custom `op` has no known identity; set `init`");
   }
 
-  Call call("reduce", stream, {input("in", &in), output("out", &out)}, arguments, Effort::one_pass,
-            operands_of(segments));
+  Call call(stream, {input("in", &in), output("out", &out)}, arguments, Effort::one_pass, operands_of(segments));
   if (chunks::are_due(call, segments)) {
     return chunks::reduce({call.stream(), extent_of(in), segments, room}, fold, out.items);
   }

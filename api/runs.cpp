@@ -104,7 +104,7 @@ gpuprim_status gpuprim_unique_consecutive(gpuprim_stream* stream, const gpuprim_
     const Heads heads{output("unique_keys", unique_keys).may_be("keys"), output("indices", opts.indices),
                       output("unique_values", opts.unique_values).may_be("values"), opts.values};
 
-    Call call("unique_consecutive", stream,
+    Call call(stream,
               {input("keys", keys), input("values", opts.values), heads.keys, heads.values, heads.indices,
                output("count", count)},
               arguments);
@@ -127,7 +127,7 @@ gpuprim_status gpuprim_run_length_encode(gpuprim_stream* stream, const gpuprim_a
     Runs runs = read_runs(*keys, nullptr, count, opts.equal, arguments, {unique_keys, lengths, offsets});
     const Heads heads{output("unique_keys", unique_keys), output("offsets", offsets)};
 
-    Call call("run_length_encode", stream,
+    Call call(stream,
               {input("keys", keys), heads.keys, heads.indices, output("lengths", lengths), output("count", count)},
               arguments);
     if (offsets != nullptr && !runs.count) runs.count = call.temporary({GPUPRIM_I64}, 1);
@@ -155,7 +155,7 @@ gpuprim_status gpuprim_reduce_by_key(gpuprim_stream* stream, const gpuprim_array
     const Heads heads{output("unique_keys", unique_keys)};
 
     Call call(
-        "reduce_by_key", stream,
+        stream,
         {input("keys", keys), input("values", values), heads.keys, output("totals", totals), output("count", count)},
         arguments);
     if (totals != nullptr) {

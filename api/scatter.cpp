@@ -39,7 +39,7 @@ gpuprim_status gpuprim_scatter(gpuprim_stream* stream, const gpuprim_array* in, 
     const Formula targets = targets_of(*indices);
     const std::optional<Operator> op = combiner_of(opts.op, types);
 
-    Call call("scatter", stream, {input("in", in), input("indices", indices), output("out", out)});
+    Call call(stream, {input("in", in), input("indices", indices), output("out", out)});
     call.add(GPUPRIM_OPERATION_SCATTER, common_extent({in, indices}), [&](Operation& operation) {
       operation.uses_status_word();
       return gpuprim_scatter_operation{.in = operation.input(items),

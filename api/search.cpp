@@ -6,8 +6,8 @@ using namespace gpuprim;
 
 namespace {
 
-void search(const char* primitive, gpuprim_stream* stream, const Array* sorted, const Array* queries,
-            const Array* lower, const Array* upper, const gpuprim_search_options* options) {
+void search(gpuprim_stream* stream, const Array* sorted, const Array* queries, const Array* lower, const Array* upper,
+            const gpuprim_search_options* options) {
   const auto opts = read_options(options);
   const Arguments arguments(opts);
   require_numbers("sorted", required("sorted", sorted));
@@ -19,7 +19,7 @@ void search(const char* primitive, gpuprim_stream* stream, const Array* sorted, 
   }
   const Formula less = order_of(opts, *sorted, arguments);
 
-  Call call(primitive, stream,
+  Call call(stream,
             {input("sorted", sorted), input("queries", queries), output("lower", lower), output("upper", upper)},
             arguments);
   call.add(GPUPRIM_OPERATION_SEARCH, common_extent({queries, lower, upper}), [&](Operation& operation) {
@@ -38,20 +38,18 @@ void search(const char* primitive, gpuprim_stream* stream, const Array* sorted, 
 
 gpuprim_status gpuprim_lower_bound(gpuprim_stream* stream, const gpuprim_array* sorted, const gpuprim_array* queries,
                                    gpuprim_array* lower, const gpuprim_search_options* options) {
-  return at_boundary(
-      stream, [&] { search("lower_bound", stream, sorted, queries, &required("lower", lower), nullptr, options); });
+  return at_boundary(stream, [&] { search(stream, sorted, queries, &required("lower", lower), nullptr, options); });
 }
 
 gpuprim_status gpuprim_upper_bound(gpuprim_stream* stream, const gpuprim_array* sorted, const gpuprim_array* queries,
                                    gpuprim_array* upper, const gpuprim_search_options* options) {
-  return at_boundary(
-      stream, [&] { search("upper_bound", stream, sorted, queries, nullptr, &required("upper", upper), options); });
+  return at_boundary(stream, [&] { search(stream, sorted, queries, nullptr, &required("upper", upper), options); });
 }
 
 gpuprim_status gpuprim_equal_range(gpuprim_stream* stream, const gpuprim_array* sorted, const gpuprim_array* queries,
                                    gpuprim_array* lower, gpuprim_array* upper, const gpuprim_search_options* options) {
   return at_boundary(stream, [&] {
     require_an_output("`lower` and `upper`", {lower, upper});
-    search("equal_range", stream, sorted, queries, lower, upper, options);
+    search(stream, sorted, queries, lower, upper, options);
   });
 }

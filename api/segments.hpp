@@ -1,7 +1,7 @@
 // The caller's segments, and what a call makes of them for the operations that have segments.
 //
 //   check_segments(segments, in);
-//   Call call(name, stream, {...}, arguments, effort, operands_of(&segments));
+//   Call call(stream, {...}, arguments, effort, operands_of(&segments));
 //   const Cuts cuts(call, segments, extent_of(in), room_for_segments(segments, "out", out));
 //   cuts.add(GPUPRIM_OPERATION_SEGMENT_REDUCE, [&](Operation& operation) { return ...; });
 #pragma once

@@ -144,7 +144,7 @@ gpuprim_status gpuprim_select(gpuprim_stream* stream, const gpuprim_array* in, g
     results.add_index(output("indices", opts.indices));
     drop_unread_fields(deal.in, {&deal.way, &results.fields});
 
-    Call call("select", stream,
+    Call call(stream,
               {input("in", in), input("flags", opts.flags), output("out", out).may_be("in"),
                output("indices", opts.indices), output("count", count)},
               arguments);
@@ -189,7 +189,7 @@ gpuprim_status gpuprim_partition(gpuprim_stream* stream, const gpuprim_array* in
     drop_unread_fields(deal.in, {&deal.way, &stored});
 
     Call call(
-        "partition", stream,
+        stream,
         {input("in", in), input("flags", opts.flags), outputs[0], outputs[1], outputs[2], output("counts", counts)},
         arguments);
     const Formula sizes = add_part_sizes(call, deal, parts);
@@ -220,7 +220,7 @@ gpuprim_status gpuprim_find(gpuprim_stream* stream, const gpuprim_array* in, gpu
     const Formula passes =
         compose([&](Composer& composer, Builder&) { return composer.apply(test, composer.items(in->items)); });
 
-    Call call("find", stream, {input("in", in), output("index", index)}, arguments);
+    Call call(stream, {input("in", in), output("index", index)}, arguments);
     call.add(GPUPRIM_OPERATION_FIND, extent_of(*in), [&](Operation& operation) {
       return gpuprim_find_operation{.passes = operation.input(passes), .index = operation.sink_of(index)};
     });

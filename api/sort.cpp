@@ -246,9 +246,8 @@ void run_sort(gpuprim_stream* stream, const Side& keys, const Side& values, cons
       .order = read_order(options, *keys.in.array),
       .less = options.less ? relation("less", options.less, keys.in.array->items.types(), arguments) : Formula{}};
 
-  Call call("sort", stream,
-            {keys.in, keys.out, keys.spare, values.in, values.out, values.spare, output("indices", indices)}, arguments,
-            Effort::sort, operands_of(segments));
+  Call call(stream, {keys.in, keys.out, keys.spare, values.in, values.out, values.spare, output("indices", indices)},
+            arguments, Effort::sort, operands_of(segments));
   if (chunks::try_whole(call, [&] { add_sort(call, sort, segments); })) return;
   chunks::sort({call.stream(), sort.extent(), segments}, sort);
 }

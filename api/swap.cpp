@@ -5,18 +5,18 @@ using namespace gpuprim;
 
 namespace {
 
-void exchange(const char* primitive, gpuprim_stream* stream, const Array& a, const Array& b) {
+void exchange(gpuprim_stream* stream, const Array& a, const Array& b) {
   const Operand first = output("a", &a);
   const Operand second = output("b", &b);
   if (Bridge::is_needed(stream, a, b)) {
-    Bridge bridge(primitive, stream, first, second);
+    Bridge bridge(stream, first, second);
     const Array& from_a = bridge.fetch(first);
     const Array& from_b = bridge.fetch(second);
     bridge.deliver(from_b, first);
     bridge.deliver(from_a, second);
     return bridge.run();
   }
-  Call call(primitive, stream, {first, second});
+  Call call(stream, {first, second});
   call.add(GPUPRIM_OPERATION_SWAP, common_extent({&a, &b}), [&](Operation& operation) {
     return gpuprim_swap_operation{.a = operation.sink(Destination(a.items), Access::update),
                                   .b = operation.sink(Destination(b.items), Access::update)};
@@ -49,7 +49,7 @@ gpuprim_status gpuprim_swap_ranges(gpuprim_stream* stream, gpuprim_array* a, gpu
     required("a", a);
     require_same_type("b", required("b", b), "a", *a);
     require_same_length("b", *b, "a", *a);
-    exchange("swap_ranges", stream, *a, *b);
+    exchange(stream, *a, *b);
   });
 }
 
@@ -62,7 +62,7 @@ gpuprim_status gpuprim_iter_swap(gpuprim_stream* stream, gpuprim_array* a, uint6
     const Array first = item_of("a", *a, a_index);
     const Array second = item_of("b", *b, b_index);
     // Nothing moves, but the stream and the array must still suit each other.
-    if (are_one_item(first, second)) return Call("iter_swap", stream, {output("a", &first)}).run();
-    exchange("iter_swap", stream, first, second);
+    if (are_one_item(first, second)) return Call(stream, {output("a", &first)}).run();
+    exchange(stream, first, second);
   });
 }

@@ -279,7 +279,7 @@ gpuprim_status gpuprim_top_k(gpuprim_stream* stream, const gpuprim_array* in, ui
     if (opts.segments != nullptr) check_segments(*opts.segments, *in);
     const Extent room = shorter(room_of(value_operand, k, opts.segments), room_of(index_operand, k, opts.segments));
 
-    Call call("top_k", stream, {input("in", in), value_operand, index_operand}, {},
+    Call call(stream, {input("in", in), value_operand, index_operand}, {},
               k > largest_selected_k ? Effort::sort : Effort::one_pass, operands_of(opts.segments));
     if (k == 0) return call.run();
     const bool streams =

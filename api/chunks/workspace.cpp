@@ -24,7 +24,8 @@ bool is_same_table(const Column& a, const Column& b) {
 // With no thread to be had, one comes after the other.
 void side_by_side(const std::function<void()>& there, const std::function<void()>& here) {
   std::exception_ptr failure;
-  const auto guarded = [&] {
+  const auto guarded = [&, trace = Trace::current()] {
+    const Trace::Helper helper(trace);
     try {
       there();
     } catch (...) {
@@ -59,7 +60,7 @@ uint64_t read_count(gpuprim_stream& stream, const Extent& extent) {
   uint64_t count = extent.length;
   if (!extent.count) return count;
   const Array on_host = whole_array(make_host_storage(GPUPRIM_I64, &count), 1);
-  Call call("count", &stream, {});
+  Call call(&stream, {});
   call.add_map({1}, extent.count, Destination(on_host.items));
   call.run();
   return count;
@@ -83,9 +84,9 @@ void Workspace::run(gpuprim_stream& stream, uint64_t length, uint64_t most_bytes
   try {
     job(workspace);
     workspace.wait(workspace.main_);
-  } catch (const std::exception& error) {
-    if (!workspace.has_written_) throw;
-    fail(GPUPRIM_ERROR_DEVICE, "a call that is worked in chunks failed after it had written some: ", error.what());
+  } catch (...) {
+    if (workspace.has_written_) rethrow_after_writing();
+    throw;
   }
   workspace.main_.check_status_word();
 }
@@ -212,7 +213,7 @@ void Workspace::download(const Column& from, const HostValues& values) {
 }
 
 void Workspace::compute(const std::function<void(Call&)>& add) {
-  Call call("chunk", &main_, {});
+  Call call(&main_, {});
   add(call);
   call.run();
 }
