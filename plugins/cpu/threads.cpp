@@ -9,13 +9,7 @@
 #include <future>
 #include <thread>
 
-#if defined(__SANITIZE_THREAD__)
-#define GPUPRIM_THREAD_SANITIZER
-#elif defined(__has_feature)
-#if __has_feature(thread_sanitizer)
-#define GPUPRIM_THREAD_SANITIZER
-#endif
-#endif
+#include "support/sanitizers.hpp"
 
 namespace gpuprim::cpu {
 namespace {
@@ -37,7 +31,7 @@ bool may_use_threads() {
   return watching && !forked && !exiting;
 }
 
-#ifdef GPUPRIM_THREAD_SANITIZER
+#if GPUPRIM_THREAD_SANITIZER
 // The sanitizer cannot see the synchronisation inside a prebuilt oneTBB, so it watches our work on plain threads.
 size_t most_threads() { return 4; }
 
@@ -57,11 +51,24 @@ void run_turns(size_t turns, const auto& body) {
 }
 #endif
 
+// If oneTBB's start fails, its next use waits for that start for ever. So it gets one try.
+bool have_threads_started() {
+  static const bool started = [] {
+    try {
+      run_turns(most_threads(), [](size_t /*turn*/) {});
+      return true;
+    } catch (const std::exception&) {
+      return false;
+    }
+  }();
+  return started;
+}
+
 }  // namespace
 
 size_t threads_for(uint64_t items) {
   const uint64_t useful = items / kItemsPerThread;
-  if (useful < 2 || !may_use_threads()) return 1;
+  if (useful < 2 || !may_use_threads() || !have_threads_started()) return 1;
   return std::min<uint64_t>(useful, most_threads());
 }
 

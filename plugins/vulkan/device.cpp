@@ -71,7 +71,8 @@ void drain_at_thread_end(Queue& queue) {
 
 Device::Session::Session(const Device& owner, VkDevice device, uint32_t family, uint32_t index,
                          Queue::Owner queue_owner)
-    : context(owner.physical_.instance(), device, queue_owner == Queue::Owner::library),
+    : context(owner.physical_.instance(), device != nullptr ? device : owner.physical_.create_device(),
+              queue_owner == Queue::Owner::library),
       allocator(context, owner.physical_.properties()),
       modules(context, owner.physical_.properties(), owner.target_, PhysicalDevice::has_full_subgroups(owner.enabled_)),
       timestamps(context, owner.physical_.properties(), family),
@@ -100,8 +101,7 @@ Device::Device(const PhysicalDevice& physical, const gpuprim_vulkan_objects& obj
 void Device::open() {
   const std::lock_guard lock(open_mutex_);
   if (is_open_) return;
-  session_ =
-      std::make_unique<Session>(*this, physical_.create_device(), physical_.compute_family(), 0, Queue::Owner::library);
+  session_ = std::make_unique<Session>(*this, nullptr, physical_.compute_family(), 0, Queue::Owner::library);
   // Drivers and layers take themselves apart in their own exit handlers, and crash if work is running or comes later.
   at_exit([this] {
     exiting_ = true;

@@ -50,6 +50,7 @@ class Device final : public gpu::Device {
  private:
   // All that lives on the logical device. The queue comes after what its work uses, so that it is finished first.
   struct Session {
+    // With a null `device` it creates one.
     Session(const Device& owner, VkDevice device, uint32_t family, uint32_t index, Queue::Owner queue_owner);
 
     Context context;

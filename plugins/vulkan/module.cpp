@@ -79,15 +79,16 @@ std::unique_ptr<gpu::Kernel> ModuleLoader::load_kernel(const Shader& shader, con
     compiled = true;
     return compile_glsl(shader.source, gpu::vulkan_files());
   };
+  const gpu::CacheKey key = key_.with(shader.source);
   const auto load = [&](const std::string& bytes) {
     std::vector<uint32_t> code(bytes.size() / sizeof(uint32_t));
     std::memcpy(code.data(), bytes.data(), std::span(code).size_bytes());
     const uint64_t shared_bytes = shared_bytes_of(code);
     check_fit(entry, shared_bytes);
-    const Pipeline pipeline{create_pipeline(code, entry), layout_.get(), shader.arguments_pushed};
+    const Pipeline pipeline{keep(key, create_pipeline(code, entry)), layout_.get(), shader.arguments_pushed};
     return std::make_unique<Kernel>(queue, pipeline, shader.words, resident_blocks(entry, shared_bytes));
   };
-  return gpu::KernelCache::standard().get(key_.with(shader.source), concat("vulkan: ", entry.name), compile, load);
+  return gpu::KernelCache::standard().get(key, concat("vulkan: ", entry.name), compile, load);
 }
 
 // Drivers need not check either limit.
@@ -102,7 +103,8 @@ void ModuleLoader::check_fit(const gpu::Specialisation::Entry& entry, uint64_t s
   }
 }
 
-VkPipeline ModuleLoader::create_pipeline(std::span<const uint32_t> code, const gpu::Specialisation::Entry& entry) {
+Owned<VkPipeline> ModuleLoader::create_pipeline(std::span<const uint32_t> code,
+                                                const gpu::Specialisation::Entry& entry) const {
   const std::string action = concat("load the kernel ", entry.name);
   const VkShaderModuleCreateInfo module_info{
       .sType = VK_STRUCTURE_TYPE_SHADER_MODULE_CREATE_INFO, .codeSize = code.size_bytes(), .pCode = code.data()};
@@ -123,9 +125,13 @@ VkPipeline ModuleLoader::create_pipeline(std::span<const uint32_t> code, const g
       .sType = VK_STRUCTURE_TYPE_COMPUTE_PIPELINE_CREATE_INFO, .stage = stage, .layout = layout_.get()};
   VkPipeline handle = nullptr;
   check(vk_.vkCreateComputePipelines(vk_.device, nullptr, 1, &info, nullptr, &handle), action, GPUPRIM_ERROR_COMPILE);
-  Owned<VkPipeline> pipeline(handle, {vk_.device, vk_.vkDestroyPipeline});
+  return {handle, {vk_.device, vk_.vkDestroyPipeline}};
+}
+
+// Only the first for a key is kept, so that loads which fail later on do not pile pipelines up.
+VkPipeline ModuleLoader::keep(const gpu::CacheKey& key, Owned<VkPipeline> pipeline) {
   const std::lock_guard lock(mutex_);
-  return pipelines_.emplace_back(std::move(pipeline)).get();
+  return pipelines_.try_emplace(key.text(), std::move(pipeline)).first->second.get();
 }
 
 // An estimate, since Vulkan does not tell how many registers a kernel takes. No kernel's progress depends on it.

@@ -1,6 +1,9 @@
 // From a specialisation to pipelines on one device.
 #pragma once
 
+#include <atomic>
+#include <map>
+
 #include "plugins/common/kernel_cache.hpp"
 #include "plugins/vulkan/queue.hpp"
 
@@ -18,7 +21,9 @@ class ModuleLoader {
   std::unique_ptr<gpu::Kernel> load_kernel(const Shader& shader, const gpu::Specialisation::Entry& entry, Queue& queue,
                                            std::atomic<bool>& compiled);
   void check_fit(const gpu::Specialisation::Entry& entry, uint64_t shared_bytes) const;
-  VkPipeline create_pipeline(std::span<const uint32_t> code, const gpu::Specialisation::Entry& entry);
+  [[nodiscard]] Owned<VkPipeline> create_pipeline(std::span<const uint32_t> code,
+                                                  const gpu::Specialisation::Entry& entry) const;
+  VkPipeline keep(const gpu::CacheKey& key, Owned<VkPipeline> pipeline);
   [[nodiscard]] uint32_t resident_blocks(const gpu::Specialisation::Entry& entry, uint64_t shared_bytes) const;
 
   const Context& vk_;
@@ -28,7 +33,7 @@ class ModuleLoader {
   gpu::CacheKey key_;
   Owned<VkPipelineLayout> layout_;
   std::mutex mutex_;
-  std::vector<Owned<VkPipeline>> pipelines_;
+  std::map<std::string, Owned<VkPipeline>> pipelines_;
 };
 
 }  // namespace gpuprim::vulkan

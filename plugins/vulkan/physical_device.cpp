@@ -320,7 +320,8 @@ VkDevice PhysicalDevice::create_device() const {
                                 .enabledExtensionCount = static_cast<uint32_t>(extensions.size()),
                                 .ppEnabledExtensionNames = extensions.data()};
   VkDevice device = nullptr;
-  check(instance_->vkCreateDevice(handle_, &info, nullptr, &device), concat("open ", properties_.name));
+  const std::string action = concat("open ", properties_.name);
+  check(instance_->vkCreateDevice(handle_, &info, nullptr, &device), action);
   return device;
 }
 

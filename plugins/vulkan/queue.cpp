@@ -89,13 +89,15 @@ void Queue::begin_command() {
   commands_.label_as_this_call();
 }
 
+// A failure here loses no work, so the queue goes on.
 void Queue::open_batch() {
-  VkCommandBuffer buffer = idle_buffer();
-  batches_.push_back({buffer, latest_ + 1});
+  if (batches_.empty() || !reached(batches_.front().ticket)) add_idle_batch();
   const VkCommandBufferBeginInfo info{.sType = VK_STRUCTURE_TYPE_COMMAND_BUFFER_BEGIN_INFO,
                                       .flags = VK_COMMAND_BUFFER_USAGE_ONE_TIME_SUBMIT_BIT};
-  check_or_break(vk_.vkBeginCommandBuffer(buffer, &info), "begin a command buffer");
-  commands_.record_into(buffer);
+  check(vk_.vkBeginCommandBuffer(batches_.front().buffer, &info), "begin a command buffer");
+  batches_.splice(batches_.end(), batches_, batches_.begin());
+  batches_.back().ticket = latest_ + 1;
+  commands_.record_into(batches_.back().buffer);
   ++latest_;
   command_count_ = 0;
   has_timestamp_ = false;
@@ -103,17 +105,12 @@ void Queue::open_batch() {
   if (submitter_is_idle_) wake_submitter_.notify_one();
 }
 
-VkCommandBuffer Queue::idle_buffer() {
-  VkCommandBuffer buffer = nullptr;
-  if (!batches_.empty() && reached(batches_.front().ticket)) {
-    buffer = batches_.front().buffer;
-    batches_.pop_front();
-    return buffer;
-  }
+void Queue::add_idle_batch() {
+  std::list<Batch> added(1);
   const VkCommandBufferAllocateInfo info{
       .sType = VK_STRUCTURE_TYPE_COMMAND_BUFFER_ALLOCATE_INFO, .commandPool = pool_.get(), .commandBufferCount = 1};
-  check_or_break(vk_.vkAllocateCommandBuffers(vk_.device, &info, &buffer), "allocate a command buffer");
-  return buffer;
+  check(vk_.vkAllocateCommandBuffers(vk_.device, &info, &added.front().buffer), "allocate a command buffer");
+  batches_.splice(batches_.begin(), added);
 }
 
 void Queue::submit_batch() {

@@ -4,7 +4,7 @@
 #include <atomic>
 #include <chrono>
 #include <condition_variable>
-#include <deque>
+#include <list>
 #include <thread>
 
 #include "plugins/vulkan/commands.hpp"
@@ -67,7 +67,7 @@ class Queue {
   [[nodiscard]] bool is_open() const { return submitted_ < latest_; }
   void begin_command();
   void open_batch();
-  VkCommandBuffer idle_buffer();
+  void add_idle_batch();
   void submit_batch();
   void submit_when_due();
   [[nodiscard]] VkResult wait_on_timeline(Ticket ticket) const;
@@ -88,7 +88,7 @@ class Queue {
 
   std::mutex mutex_;  // for the queue, the pool and the members below
   Commands commands_;
-  std::deque<Batch> batches_;  // oldest first
+  std::list<Batch> batches_;  // oldest first
   uint32_t command_count_ = 0;
   bool has_timestamp_ = false;
   Clock::time_point due_;

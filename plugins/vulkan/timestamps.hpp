@@ -48,6 +48,8 @@ class Timestamps {
   void add_pool() {
     const VkQueryPoolCreateInfo info{
         .sType = VK_STRUCTURE_TYPE_QUERY_POOL_CREATE_INFO, .queryType = VK_QUERY_TYPE_TIMESTAMP, .queryCount = 64};
+    // Room for every query, so that none is lost to a lack of memory.
+    spare_.reserve((pools_.size() + 1) * info.queryCount);
     pools_.push_back(vk_.create(vk_.vkCreateQueryPool, vk_.vkDestroyQueryPool, info, "create a query pool"));
     for (uint32_t index = 0; index < info.queryCount; ++index) spare_.push_back({pools_.back().get(), index});
   }

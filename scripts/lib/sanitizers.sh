@@ -7,9 +7,7 @@ usual_build=$build
 
 # configure_sanitized address|thread: also points `build` at that folder. The first has libFuzzer's targets.
 configure_sanitized() {
-  local flags="-O1 -g1 -fno-omit-frame-pointer" fuzz=OFF
-  # GCC defines this macro, and Clang does not.
-  flags+=" -fsanitize=$1 -D__SANITIZE_${1^^}__"
+  local flags="-O1 -g1 -fno-omit-frame-pointer -fsanitize=$1" fuzz=OFF
   if [[ $1 == address ]]; then
     # The check of dynamic types needs a C++ runtime, which the tests in C lack.
     flags+=" -fsanitize=undefined -fno-sanitize=vptr -fno-sanitize-recover=all -D_GLIBCXX_ASSERTIONS" fuzz=ON

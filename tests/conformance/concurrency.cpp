@@ -16,19 +16,13 @@
 #include "operand.hpp"
 #include "plain.hpp"
 #include "reference.hpp"
+#include "support/sanitizers.hpp"
 
 namespace gpuprim::test {
 namespace {
 
 constexpr size_t thread_count = 16;
 constexpr uint64_t mebibyte = uint64_t{1} << 20U;
-
-// A sanitizer holds freed memory back.
-#if defined(__SANITIZE_ADDRESS__) || defined(__SANITIZE_THREAD__)
-constexpr bool is_resident_size_ours = false;
-#else
-constexpr bool is_resident_size_ours = true;
-#endif
 
 double load_seconds(const Device& device) {
   if (const char* chosen = std::getenv("GPUPRIM_TEST_LOAD_SECONDS")) return std::stod(chosen);
@@ -179,7 +173,8 @@ TEST_CASE("threads work at once on their own streams, in memory that stays flat"
     expect(last.unfreed == warm.unfreed, "the pool has memory that a trim does not free");
     // A pool may keep 64 MiB idle, or as much as was ever in use, which depends on how the threads meet.
     expect(last.pooled <= 2 * std::max(warm.pooled, 64 * mebibyte), "the pool has grown");
-    expect(!is_resident_size_ours || last.resident <= warm.resident + 16 * mebibyte, "the process has grown");
+    // A sanitizer holds freed memory back.
+    expect(is_sanitized || last.resident <= warm.resident + 16 * mebibyte, "the process has grown");
   });
 }
 

@@ -110,8 +110,8 @@ constexpr auto all = std::to_array<Scenario>({
        const gpuprim_sort_options options{.size = sizeof options, .segments = s.segments()};
        s.call(gpuprim_sort, s.input(), s.output(), &options);
      },
-     with_segments | in_chunks},
-    {"sort of pairs", [](Stage& s) { sort_by(s, nullptr); }, with_segments | in_chunks},
+     with_segments | in_chunks | steered},
+    {"sort of pairs", [](Stage& s) { sort_by(s, nullptr); }, with_segments | in_chunks | steered},
     {"sort of records", sort_records, with_segments},
     {"sort with less", [](Stage& s) { sort_by(s, "a % 100 < b % 100"); }, with_segments},
     {"sort in buffers", sort_in_buffers},
@@ -126,13 +126,14 @@ constexpr auto all = std::to_array<Scenario>({
        gpuprim_array* items = s.in_place();
        s.call(gpuprim_select, items, items, s.output(1), &options);
      },
-     in_chunks},
+     in_chunks | steered},
     {"partition",
      [](Stage& s) {
        const gpuprim_partition_options options{
            .size = sizeof options, .predicate = "x % 3 == 0", .second_predicate = "x % 3 == 1"};
        s.call(gpuprim_partition, s.input(), s.output(), s.output(3), &options);
-     }},
+     },
+     composed},
     {"find",
      [](Stage& s) {
        const gpuprim_find_options options{sizeof options, "x == 999"};
@@ -143,14 +144,16 @@ constexpr auto all = std::to_array<Scenario>({
      [](Stage& s) {
        const gpuprim_run_length_options options{.size = sizeof options, .offsets = s.output()};
        s.call(gpuprim_run_length_encode, s.input(3), s.output(), s.output(), s.output(1), &options);
-     }},
-    {"expand", [](Stage& s) { s.call(gpuprim_expand, s.input(), s.input(2), s.output(), s.output(1), nullptr); }},
+     },
+     composed},
+    {"expand", [](Stage& s) { s.call(gpuprim_expand, s.input(), s.input(2), s.output(), s.output(1), nullptr); },
+     composed},
     {"reduce_by_key",
      [](Stage& s) {
        s.call(gpuprim_reduce_by_key, s.input(3), s.input(), s.output(), s.output(), s.output(1), nullptr);
      }},
     {"top_k of few", [](Stage& s) { top_k(s, 10); }, with_segments | in_chunks},
-    {"top_k of many", [](Stage& s) { top_k(s, 3000); }, with_segments},
+    {"top_k of many", [](Stage& s) { top_k(s, 3000); }, with_segments | composed},
     {"nth", [](Stage& s) { s.call(gpuprim_nth, s.input(), s.length / 3, s.output(1), s.output(1), nullptr); }},
     {"merge",
      [](Stage& s) { s.call(gpuprim_merge, s.sorted_input(), s.sorted_input(), s.output(2 * s.length), nullptr); }},

@@ -10,6 +10,7 @@ namespace gpuprim::test {
 inline constexpr unsigned with_segments = 1;
 inline constexpr unsigned in_chunks = 2;
 inline constexpr unsigned composed = 4;  // of several operations
+inline constexpr unsigned steered = 8;   // in chunks, by what its kernels find
 
 struct Scenario {
   const char* name;

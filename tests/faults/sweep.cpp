@@ -183,7 +183,13 @@ bool succeeds_in_new_process(const std::function<void()>& body) {
   return waitpid(start_process(body), &status, 0) > 0 && status == 0;
 }
 
-void sweep(const Scenario& scenario, const Setting& setting) {
+// The CPU plugin works alone for good if its threads once fail to start.
+void start_threads(const Setting& setting) {
+  Stage stage(tested_device(), setting, nullptr);
+  stage.call(gpuprim_reduce, stage.input(), stage.output(1), nullptr);
+}
+
+void sweep(const Scenario& scenario, const Setting& setting, bool with_threads = false) {
   const std::string name = concat(scenario.name, " ", describe(setting));
   if (name.find(variable("GPUPRIM_TEST_CASE")) == std::string::npos) return;
   INFO("GPUPRIM_TEST_CASE='", doctest::String(name.c_str()), "'");
@@ -192,12 +198,26 @@ void sweep(const Scenario& scenario, const Setting& setting) {
   // glslang does not survive a failed allocation, so its shaders go to the cache first.
   if (is_tested("vulkan")) {
     in_new_process([&] {
-      Stage dry(tested_device(), setting, nullptr, true);
-      scenario.run(dry);
+      // A dry call is not cut into chunks.
+      Stage stage(tested_device(), setting, nullptr, setting.placement != Placement::chunked);
+      scenario.run(stage);
     });
   }
   tally();
-  CHECK(succeeds_in_new_process([&] { Sweep(scenario, setting).run(); }));
+  CHECK(succeeds_in_new_process([&] {
+    if (with_threads) start_threads(setting);
+    Sweep(scenario, setting).run();
+  }));
+}
+
+// Every `step`-th of those that have the traits, or all in a full run.
+std::vector<Scenario> sample(size_t step, unsigned traits = 0) {
+  std::vector<Scenario> chosen;
+  size_t turn = 0;
+  for (const Scenario& scenario : scenarios()) {
+    if ((scenario.traits & traits) == traits && (turn++ % step == 0 || is_full())) chosen.push_back(scenario);
+  }
+  return chosen;
 }
 
 struct Report {
@@ -222,33 +242,39 @@ TEST_CASE("handles are made and used whatever fails") { sweep({"handles", use_ha
 TEST_CASE("a call survives each fault") {
   constexpr std::array placements{Placement::device, Placement::host, Placement::strided, Placement::host_results};
   constexpr std::array forms{Form::whole, Form::rows, Form::offsets, Form::ranges, Form::runs};
-  // A sample has each scenario once or twice. A software driver takes seconds to compile a kernel.
-  const bool is_sample = !is_full() || is_tested("vulkan");
-  const size_t count = is_tested("vulkan") && !is_full() ? 4 : scenarios().size();
+  // Without the whole product, a scenario comes once or twice.
+  const bool takes_all = is_full() && !is_tested("vulkan");
   size_t turn = 0;
-  for (const Scenario& scenario : scenarios().first(count)) {
+  // A software driver takes seconds to compile a kernel.
+  for (const Scenario& scenario : sample(is_tested("vulkan") ? 11 : 1)) {
     ++turn;
     for (size_t form = 0; form < ((scenario.traits & with_segments) != 0 ? forms.size() : 1); ++form) {
       for (size_t placement = 0; placement < placements.size(); ++placement) {
         const bool is_drawn = (form == 0 || form == 1 + turn % 4) && placement == (turn + form + turn / 4) % 4;
-        if (is_drawn || !is_sample) sweep(scenario, {placements.at(placement), forms.at(form), 4000});
+        if (is_drawn || takes_all) sweep(scenario, {placements.at(placement), forms.at(form), 4000});
       }
     }
   }
 }
 
 TEST_CASE("a call in chunks survives each fault") {
-  for (const Scenario& scenario : scenarios()) {
-    if ((scenario.traits & in_chunks) == 0) continue;
+  for (const Scenario& scenario : sample(is_mock() ? 1 : 5, in_chunks)) {
+    // A mock's kernels find nothing, not even where segments begin.
+    if (is_mock() && (scenario.traits & steered) != 0) continue;
     sweep(scenario, {Placement::chunked, Form::whole, 20'000});
-    if ((scenario.traits & with_segments) != 0) sweep(scenario, {Placement::chunked, Form::offsets, 20'000});
+    if ((scenario.traits & with_segments) == 0 || is_mock()) continue;
+    sweep(scenario, {Placement::chunked, Form::offsets, 20'000});
   }
 }
 
 TEST_CASE("a call that is long enough for threads survives each fault") {
-  for (const Scenario& scenario : scenarios()) {
-    sweep(scenario, {Placement::host, Form::whole, 280'000});
-    if ((scenario.traits & with_segments) != 0) sweep(scenario, {Placement::host, Form::offsets, 280'000});
+  constexpr uint64_t length = 280'000;
+  sweep(scenarios()[1], {Placement::host, Form::whole, length});
+  // On a GPU the threads only copy, whatever the primitive.
+  if (!is_tested("cpu")) return;
+  for (const Scenario& scenario : sample(6)) {
+    sweep(scenario, {Placement::host, Form::whole, length}, true);
+    if ((scenario.traits & with_segments) != 0) sweep(scenario, {Placement::host, Form::offsets, length}, true);
   }
 }
 

@@ -6,6 +6,7 @@
 #include <ctime>
 
 #include "support/error.hpp"
+#include "support/sanitizers.hpp"
 #include "tests/conformance/handles.hpp"
 #include "tests/cuda/process.hpp"
 
@@ -53,10 +54,9 @@ void require_cheap(const std::function<void()>& body) {
   const double seconds = static_cast<double>(std::clock() - start) / CLOCKS_PER_SEC;
   const long mebibytes = peak_mebibytes() - memory_before;
   std::printf("%.3f s of processor time, %ld MiB more memory\n", seconds, mebibytes);
-#if !defined(__SANITIZE_ADDRESS__) && !defined(__SANITIZE_THREAD__)
+  if (is_sanitized) return;
   REQUIRE(seconds < 0.7);
   REQUIRE(mebibytes < 150);
-#endif
 }
 
 // The sum of a view's items, on the CPU.
