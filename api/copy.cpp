@@ -2,13 +2,22 @@
 
 #include <algorithm>
 
+#include "api/chunks/choice.hpp"
+#include "api/chunks/primitives.hpp"
+
 namespace gpuprim {
 namespace {
 
-void add_copy(Call& call, const Array& in, const Array& out) {
+// False if the copy takes a kernel.
+bool add_transfer(Call& call, const Array& in, const Array& out) {
   std::optional<Range> from = in.dense_range();
   std::optional<Range> to = out.dense_range();
-  if (from && to && !in.count && !out.count) return call.add_transfer(*std::move(from), *std::move(to));
+  if (!from || !to || in.count || out.count) return false;
+  call.add_transfer(*std::move(from), *std::move(to));
+  return true;
+}
+
+void add_map(Call& call, const Array& in, const Array& out) {
   call.add_map(common_extent({&in, &out}), in.items, Destination(out.items));
 }
 
@@ -16,7 +25,7 @@ void add_copy(Call& call, const Array& in, const Array& out) {
 
 Bridge::Step::Step(gpuprim_stream& stream, const Operand& from, const Operand& to)
     : call(&stream, {from, to}), is_dry(stream.is_dry()) {
-  add_copy(call, *from.array, *to.array);
+  if (!add_transfer(call, *from.array, *to.array)) add_map(call, *from.array, *to.array);
 }
 
 bool Bridge::is_needed(const gpuprim_stream* stream, const Array& a, const Array& b) {
@@ -93,7 +102,10 @@ gpuprim_status gpuprim_copy(gpuprim_stream* stream, const gpuprim_array* in, gpu
       return bridge.run();
     }
     Call call(stream, {from, to});
-    add_copy(call, *in, *out);
+    if (add_transfer(call, *in, *out)) return call.run();
+    const auto in_chunks = [&] { chunks::transform({call.stream(), common_extent({in, out})}, in->items, out->items); };
+    if (chunks::try_if_due(call, nullptr, in_chunks)) return;
+    add_map(call, *in, *out);
     call.run();
   });
 }

@@ -109,10 +109,11 @@ void histogram(gpuprim_stream* stream, const Array& in, const Array& counts, con
 
   Call call(stream, {input("in", &in), input("edges", options.edges), output("counts", &counts)});
   const auto* even = std::get_if<FloatBins>(&bins);
-  if (chunks::are_due(call)) {
+  const auto in_chunks = [&] {
     const Formula bin = even != nullptr ? even->bin(item, {}) : std::get<Formula>(bins);
-    return chunks::histogram({call.stream(), extent_of(in)}, in.items, bin, counts);
-  }
+    chunks::histogram({call.stream(), extent_of(in)}, in.items, bin, counts);
+  };
+  if (chunks::try_if_due(call, nullptr, in_chunks)) return;
   const Formula bin =
       even != nullptr ? with_table(call, item, *even, counts.items.types()[0]) : std::get<Formula>(bins);
   call.add(GPUPRIM_OPERATION_HISTOGRAM, extent_of(in), [&](Operation& operation) {

@@ -65,9 +65,8 @@ void reduce(gpuprim_stream* stream, const Array& in, const Array& out, const gpu
   }
 
   Call call(stream, {input("in", &in), output("out", &out)}, arguments, Effort::one_pass, operands_of(segments));
-  if (chunks::are_due(call, segments)) {
-    return chunks::reduce({call.stream(), extent_of(in), segments, room}, fold, out.items);
-  }
+  const auto in_chunks = [&] { chunks::reduce({call.stream(), extent_of(in), segments, room}, fold, out.items); };
+  if (chunks::try_if_due(call, segments, in_chunks)) return;
   const Destination totals(out.items);
   const auto describe = [&](Operation& operation) { return describe_reduce(operation, fold, totals); };
   if (segments == nullptr) {

@@ -91,9 +91,10 @@ gpuprim_status gpuprim_scan(gpuprim_stream* stream, const gpuprim_array* in, gpu
     Call call(stream, {input("in", in), output("out", out).may_be("in")}, arguments, Effort::one_pass,
               operands_of(segments));
     const Extent extent = common_extent({in, out});
-    if (chunks::are_due(call, segments)) {
-      return chunks::scan({call.stream(), extent, segments}, fold, out->items, {exclusive, total});
-    }
+    const auto in_chunks = [&] {
+      chunks::scan({call.stream(), extent, segments}, fold, out->items, {exclusive, total});
+    };
+    if (chunks::try_if_due(call, segments, in_chunks)) return;
     Destination results(out->items);
     if (segments != nullptr && segments->are_runs()) {
       fold = by_runs(fold, *segments, exclusive);

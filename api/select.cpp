@@ -149,11 +149,11 @@ gpuprim_status gpuprim_select(gpuprim_stream* stream, const gpuprim_array* in, g
                output("indices", opts.indices), output("count", count)},
               arguments);
     const Extent room = room_in({out, opts.indices});
-    if (chunks::are_due(call)) {
+    const auto in_chunks = [&] {
       const Formula outputs = joined(items_of(out), items_of(opts.indices));
-      return chunks::select({call.stream(), deal.extent},
-                            {deal.in, deal.way, results.fields, outputs, room, items_of(count)});
-    }
+      chunks::select({call.stream(), deal.extent}, {deal.in, deal.way, results.fields, outputs, room, items_of(count)});
+    };
+    if (chunks::try_if_due(call, nullptr, in_chunks)) return;
     call.add(GPUPRIM_OPERATION_COMPACT, deal.extent, [&](Operation& operation) {
       return gpuprim_compact_operation{.in = operation.input(deal.in),
                                        .way = operation.function(deal.way),

@@ -282,9 +282,10 @@ gpuprim_status gpuprim_top_k(gpuprim_stream* stream, const gpuprim_array* in, ui
     Call call(stream, {input("in", in), value_operand, index_operand}, {},
               k > largest_selected_k ? Effort::sort : Effort::one_pass, operands_of(opts.segments));
     if (k == 0) return call.run();
+    const auto in_chunks = [&] { chunks::top_k({call.stream(), extent_of(*in), opts.segments, room}, *in, best); };
     const bool streams =
         chunks::are_due(call, opts.segments) && chunks::keeps_candidates(call.stream().device(), *in, k);
-    if (!streams && chunks::try_whole(call, [&] { add_top_k(call, *in, best, opts.segments, room); })) return;
-    chunks::top_k({call.stream(), extent_of(*in), opts.segments, room}, *in, best);
+    if (streams && chunks::try_if_due(call, opts.segments, in_chunks)) return;
+    if (!chunks::try_whole(call, [&] { add_top_k(call, *in, best, opts.segments, room); })) in_chunks();
   });
 }

@@ -26,7 +26,8 @@ gpuprim_status gpuprim_transform(gpuprim_stream* stream, const gpuprim_array* in
 
     Call call(stream, {input("in", in), output("out", out).may_be("in")}, arguments);
     const Extent extent = common_extent({out, in});
-    if (chunks::are_due(call)) return chunks::transform({call.stream(), extent}, items, out->items);
+    if (chunks::try_if_due(call, nullptr, [&] { chunks::transform({call.stream(), extent}, items, out->items); }))
+      return;
     call.add_map(extent, items, Destination(out->items));
     call.run();
   });

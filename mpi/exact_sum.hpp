@@ -35,7 +35,8 @@ inline ExactSum add_exactly(const Call& call, const ExactSum& earlier, const gpu
     if (terms[k] == 0) break;
     if (!std::isfinite(terms[k])) {
       if (rounded_sum(call, handles::map(all.get(), "isfinite(x) ? 0 : x").get()) != 0) break;
-      fail(GPUPRIM_ERROR_UNSUPPORTED, "`reproducible` needs each rank's sum to fit an f64, and this rank's overflows; ",
+      fail(GPUPRIM_ERROR_UNSUPPORTED,
+           "`reproducible` needs a rank's partial sums to fit an f64, and this rank's overflow; ",
            "scale the items down with a map");
     }
     others[earlier.size() + k] = -terms[k];

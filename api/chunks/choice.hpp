@@ -9,6 +9,22 @@ namespace gpuprim::chunks {
 // bits of a float result.
 bool are_due(const Call& call, const Segments* segments = nullptr);
 
+// Whether a call that failed so in chunks may still succeed whole.
+bool may_run_whole(const Call& call, const Error& error);
+
+// Runs `work`, which is the call in chunks, if they are due. It returns false if the call is to run whole instead.
+template <class Work>
+bool try_if_due(const Call& call, const Segments* segments, const Work& work) {
+  if (!are_due(call, segments)) return false;
+  try {
+    work();
+    return true;
+  } catch (const Error& error) {
+    if (!may_run_whole(call, error)) throw;
+    return false;
+  }
+}
+
 // Whether a call that failed so may still succeed in chunks.
 bool may_cure(const Call& call, const Error& error);
 

@@ -185,8 +185,13 @@ void print_sort_in_chunks(const Settings& settings) {
   }
   require_ok(gpuprim_device_trim(device));
   require_ok(gpuprim_device_set_pool_limit(device, settings.pool_limit));
-  const auto dry = create<Stream>(gpuprim_stream_create_dry, device);
-  require_ok(gpuprim_sort(dry.get(), keys.get(), keys.get(), nullptr));
+  // Only a real call loads the kernels of chunks. This one's input is left as it is.
+  {
+    const uint64_t some = std::min(length, settings.pool_limit / sizeof(uint32_t));
+    const auto sorted = std::make_unique_for_overwrite<uint32_t[]>(some);
+    require_ok(gpuprim_sort(stream.get(), slice(keys.get(), 0, some).get(),
+                            wrap_host(sorted.get(), GPUPRIM_U32, some).get(), nullptr));
+  }
   const double sort = seconds_of([&] { require_ok(gpuprim_sort(stream.get(), keys.get(), keys.get(), nullptr)); });
   if (!std::is_sorted(memory.get(), memory.get() + length) || sum_of(on_cpu.get(), keys) != sum) {
     throw std::runtime_error("the result is not the sorted keys");

@@ -85,6 +85,19 @@ TEST_CASE("a transform in chunks keeps its indices, tables and views") {
   });
 }
 
+TEST_CASE("a copy of a view goes in chunks too") {
+  run_case("copy in chunks, of opaque items into a reversal", [](Trial& trial) {
+    const Operand in(trial, "in", View::host, trial.input(GPUPRIM_OPAQUE(12), length));
+    const Operand out(trial, "out", View::host, in.contents().type(), length);
+    const Array reversed = strided(out.get(), length - 1, {length}, {-1});
+    run_in_a_tenth(trial, in.contents(),
+                   [&](gpuprim_stream* on) { return gpuprim_copy(on, in.get(), reversed.get(), nullptr); });
+    std::vector<uint64_t> sources = iota(length);
+    std::ranges::reverse(sources);
+    out.expect(in.contents().gather(sources));
+  });
+}
+
 TEST_CASE("folds in chunks keep their operands in order, with init first") {
   run_case("reduce and scan in chunks, of affine maps", [](Trial& trial) {
     const Operator op = affine();
@@ -178,6 +191,23 @@ TEST_CASE("a sort in chunks is stable, whatever the keys") {
                  {.size = sizeof(gpuprim_sort_options), .descending = 1}, {1});
     }
   });
+  run_case("sort in chunks, of a prefix with values, on a stream with scratch of its own", [](Trial& trial) {
+    if (trial.device.is_cpu()) return leave_out("a sort in chunks with the caller's scratch, on a CPU, which uses it");
+    const Items items = trial.keys(GPUPRIM_U64, length, Pattern::thousand_distinct);
+    const Operand keys(trial, "keys", View::host, items);
+    const Operand values(trial, "values", View::host, trial.input(GPUPRIM_U32, length));
+    const Operand count(trial, "count", View::host, integers({length - 77}));
+    const auto counted = create<Array>(gpuprim_array_prefix, keys.get(), count.get());
+    const Array scratch = allocate(trial.device.handle, GPUPRIM_U8, 256);
+    const auto stream = create<Stream>(gpuprim_stream_create, trial.device.handle);
+    require_ok(gpuprim_stream_set_scratch(stream.get(), scratch.get()));
+    const gpuprim_sort_options options{.size = sizeof options, .values = values.get(), .sorted_values = values.get()};
+    run_in_a_tenth(trial, items,
+                   [&](gpuprim_stream*) { return gpuprim_sort(stream.get(), counted.get(), counted.get(), &options); });
+    const std::vector<uint64_t> sources = reference::sorted_indices(items.first(length - 77));
+    keys.expect(items.gather(sources));
+    values.expect(values.contents().gather(sources));
+  });
   run_case("sort in chunks, by a comparator", [](Trial& trial) {
     check_sort(trial, trial.keys(GPUPRIM_U64, length, Pattern::uniform),
                {.size = sizeof(gpuprim_sort_options), .less = "(a & 255) < (b & 255)"}, {.end_bit = 8});
@@ -225,6 +255,45 @@ TEST_CASE("segments in chunks are cut where they were, however long") {
         overwrite(expected, span.begin, reference::inclusive_scan(items_in(items, span), init.fold()));
       }
       arrays.expect(expected);
+    });
+  }
+}
+
+TEST_CASE("segments of every form are reduced, ranked and sorted in chunks") {
+  for (const SegmentForm form : {SegmentForm::rows, SegmentForm::offsets, SegmentForm::ranges, SegmentForm::runs}) {
+    const Cutting cutting{form, {GPUPRIM_U32, View::host}};
+    run_case("segments in chunks, by " + cutting.name(), [&](Trial& trial) {
+      if (trial.device.is_software_gpu() && form != SegmentForm::offsets && !settings().full) {
+        return leave_out("segments in chunks by " + cutting.name() + ", on a software GPU");
+      }
+      const Cut cut(trial, cutting, form == SegmentForm::rows ? Lengths(400, 1001) : mixed_lengths(trial.random));
+      const Items items = trial.keys(GPUPRIM_U64, cut.length(), Pattern::thousand_distinct);
+      const Operand in(trial, "in", View::host, items);
+      const Spans spans = cut.spans(items.size());
+
+      std::vector<uint64_t> sums;
+      std::vector<uint64_t> best;
+      Items in_order = items;
+      for (const Span span : spans) {
+        const Items own = items_in(items, span);
+        sums.push_back(0);
+        for (uint64_t i = 0; i < own.size(); ++i) sums.back() += own.bits(i);
+        best.push_back(own.size() == 0 ? UINT64_MAX : reference::sorted_indices(own, {1})[0]);
+        overwrite(in_order, span.begin, own.gather(reference::sorted_indices(own)));
+      }
+
+      const Operand out(trial, "out", View::host, GPUPRIM_U64, spans.size());
+      const gpuprim_reduce_options reduce{.size = sizeof reduce, .segments = cut.get()};
+      run_in_a_tenth(trial, items,
+                     [&](gpuprim_stream* on) { return gpuprim_reduce(on, in.get(), out.get(), &reduce); });
+      out.expect(integers(sums));
+      const gpuprim_top_k_options top{.size = sizeof top, .segments = cut.get()};
+      run_in_a_tenth(trial, items,
+                     [&](gpuprim_stream* on) { return gpuprim_top_k(on, in.get(), 1, nullptr, out.get(), &top); });
+      out.expect(integers(best));
+      const gpuprim_sort_options sort{.size = sizeof sort, .segments = cut.get()};
+      run_in_a_tenth(trial, items, [&](gpuprim_stream* on) { return gpuprim_sort(on, in.get(), in.get(), &sort); });
+      in.expect(in_order);
     });
   }
 }

@@ -308,6 +308,25 @@ TEST_CASE("many bins need no more scratch than their counts take") {
   }
 }
 
+TEST_CASE("a histogram may have 2^28 bins") {
+  for (const Device& device : devices()) {
+    if (device.is_software_gpu() || settings().small || !settings().full) {
+      leave_out("2^28 bins on " + device.name + ": the device is emulated, or the run is not a full one");
+      continue;
+    }
+    run_case(device, "histogram with the most bins", [](Trial& trial) {
+      constexpr uint64_t bins = 1U << 28U;
+      const Array counts = allocate(trial.device.handle, GPUPRIM_U32, bins);
+      const Options options{sizeof options, whole(0), whole(bins)};
+      const Array every_fifth = generate(bins, "i * 5", {}, GPUPRIM_U32);
+      require_ok(gpuprim_histogram(trial.stream(), every_fifth.get(), counts.get(), &options));
+      const Operand right(trial, "the number of right counts", View::allocated, GPUPRIM_U64, 1);
+      require_ok(gpuprim_reduce(trial.stream(), map(counts.get(), "x == u32(i % 5 == 0)").get(), right.get(), nullptr));
+      right.expect(Items::of<uint64_t>(GPUPRIM_U64, {bins}));
+    });
+  }
+}
+
 TEST_CASE("a 64-bit count passes 2^32") {
   for (const Device& device : devices()) {
     if (!device.is_real_gpu()) {

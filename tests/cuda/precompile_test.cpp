@@ -68,6 +68,14 @@ void call_at_every_length_and_address() {
     call_on(shifted.get(), aligned.get());
     call_on(wrap_host(on_host.data(), GPUPRIM_U32, length).get(), shifted.get());
   }
+  // Chunks are due for this one, but their kernels are not among those that were precompiled.
+  std::vector<uint32_t> items(1'000'000);
+  uint32_t sum = 0;
+  require_ok(gpuprim_device_set_pool_limit(cuda_device(1), 6'000'000));
+  require_ok(gpuprim_reduce(create<Stream>(gpuprim_stream_create, cuda_device(1)).get(),
+                            wrap_host(items.data(), GPUPRIM_U32, items.size()).get(),
+                            wrap_host(&sum, GPUPRIM_U32, 1).get(), nullptr));
+  require_ok(gpuprim_device_set_pool_limit(cuda_device(1), 0));
   const auto pinned = [] { return create<Array>(gpuprim_array_allocate_pinned, cuda_device(1), GPUPRIM_F64, 9); };
   const Array first = pinned();
   require_ok(gpuprim_copy(nullptr, first.get(), pinned().get(), nullptr));

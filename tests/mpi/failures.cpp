@@ -19,6 +19,14 @@ void* operator new(size_t bytes) {
   if (memory == nullptr) throw std::bad_alloc();
   return memory;
 }
+// A sanitizer's runtime has its own, which would not come to the one above.
+void* operator new(size_t bytes, const std::nothrow_t& /*tag*/) noexcept {
+  try {
+    return operator new(bytes);
+  } catch (const std::bad_alloc&) {
+    return nullptr;
+  }
+}
 // Not inlined, or g++ takes them for a mismatch of new and free.
 [[gnu::noinline]] void operator delete(void* memory) noexcept { std::free(memory); }
 [[gnu::noinline]] void operator delete(void* memory, size_t /*bytes*/) noexcept { std::free(memory); }
@@ -136,7 +144,7 @@ TEST_CASE("an argument error on one rank is an error on all, and nothing is writ
            f.in = f.hold(slice(f.in, 0, 0));
            f.reduce_options.op = "a + b";
          }},
-        {&Fixture::reduce, "`reproducible` needs each rank's sum to fit",
+        {&Fixture::reduce, "`reproducible` needs a rank's partial sums to fit",
          [](Fixture& f) { f.in = f.hold(generate(2, "1.7e308")); },
          [](Fixture& f) {
            f.in = f.hold(generate(2, "1.0"));

@@ -78,8 +78,8 @@ GPUPRIM_API gpuprim_status gpuprim_mpi_locate(MPI_Comm comm, gpuprim_stream* str
 /* ------------------------------------------------------------------------------------------------ Primitives */
 
 /* Every rank gets the total, with the same bits. A custom `op` needs `init` only if all ranks are empty.
- * A `reproducible` sum has the bits that one device gives; it is GPUPRIM_ERROR_UNSUPPORTED if the finite items of a
- * rank add up to more than an f64 holds. */
+ * A `reproducible` sum has the bits that one device gives; it may be GPUPRIM_ERROR_UNSUPPORTED if the magnitudes of a
+ * rank's finite items add up to more than an f64 holds. */
 GPUPRIM_API gpuprim_status gpuprim_mpi_reduce(MPI_Comm comm, gpuprim_stream* stream, const gpuprim_array* in,
                                               gpuprim_array* out, const gpuprim_reduce_options* options);
 
