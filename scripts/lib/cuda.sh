@@ -18,11 +18,12 @@ has_cuda_toolkit() {
 
 # fetch_cuda PARENT: prints a folder under PARENT that has include/ and lib/ from NVIDIA's wheels.
 fetch_cuda() {
-  local driver folder part wheels=('nvidia-cuda-nvrtc==13.0.*' 'nvidia-cuda-runtime==13.0.*') major=13
+  local driver folder part wheels=('nvidia-cuda-nvrtc==13.0.*' 'nvidia-cuda-runtime==13.0.*' 'nvidia-nvtx==13.0.*')
+  local major=13
   driver=$(nvidia_driver_version)
   # What CUDA 13 compiles needs driver 580 or newer.
   if [[ -n $driver ]] && ((driver < 580)); then
-    wheels=(nvidia-cuda-nvrtc-cu12 nvidia-cuda-runtime-cu12) major=12
+    wheels=(nvidia-cuda-nvrtc-cu12 nvidia-cuda-runtime-cu12 nvidia-nvtx-cu12) major=12
   fi
   folder=$1/cuda-$major
   fetch_wheels "$folder" "${wheels[@]}" || return
