@@ -114,12 +114,8 @@ void run_reduce(Call& call, const gpuprim_reduce_operation& operation) {
 void run_segment_reduce(Call& call, const gpuprim_reduce_operation& operation) {
   // GCC 12 destroys the members of a nested braced aggregate twice if a later initialiser throws.
   Plan whole{{call, operation.in}, {call, operation.op}, count_items(call)};
-  const SegmentPlan plan{std::move(whole),
-                         Segments(call),
-                         {call, operation.init},
-                         {call, operation.finish},
-                         {call, operation.empty},
-                         {call, operation.out}};
+  const SegmentPlan plan{std::move(whole),         Segments(call),          {call, operation.init},
+                         {call, operation.finish}, {call, operation.empty}, {call, operation.out}};
   Item* totals = call.take_scratch<Item>(totals_for(call.length()));
   if (call.preparing()) return;
 

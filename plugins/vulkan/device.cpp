@@ -8,6 +8,9 @@
 #include "plugins/simt/sort_state.h"
 #include "plugins/vulkan/tuning.hpp"
 
+// Names this library to the C++ runtime.
+extern "C" void* __dso_handle;
+
 namespace gpuprim::vulkan {
 namespace {
 
@@ -49,7 +52,7 @@ void at_exit(const Body& body) {
     const std::unique_ptr<Handler> handler(static_cast<Handler*>(pointer));
     if (handler->process == getpid()) handler->body();
   };
-  abi::__cxa_atexit(run, new Handler{body, getpid()}, nullptr);
+  abi::__cxa_atexit(run, new Handler{body, getpid()}, &__dso_handle);
 }
 
 // Waits for the queue when this thread ends or calls exit, which is before any exit handler runs.
@@ -183,15 +186,22 @@ void* Device::stream_wrap(void* native) {
     fail(GPUPRIM_ERROR_ARGUMENT, "`device` is not the VkDevice that the command buffer `native` belongs to; pass the ",
          "one that gpuprim_vulkan_adopt_device gave");
   }
-  auto commands =
-      std::make_unique<Commands>(session().context, allocate(GPUPRIM_MEMORY_DEVICE, Commands::argument_bytes), true);
-  commands->record_into(static_cast<VkCommandBuffer>(native));
-  return commands.release();
+  const gpuprim_memory arguments = allocate(GPUPRIM_MEMORY_DEVICE, Commands::argument_bytes);
+  try {
+    Commands* commands = handles_.make<Commands>(session().context, arguments, true);
+    commands->record_into(static_cast<VkCommandBuffer>(native));
+    return commands;
+  } catch (...) {
+    deallocate(GPUPRIM_MEMORY_DEVICE, arguments);
+    throw;
+  }
 }
 
 void Device::stream_destroy(void* stream) {
-  const std::unique_ptr<Commands> commands(static_cast<Commands*>(stream));
-  if (commands) deallocate(GPUPRIM_MEMORY_DEVICE, commands->arguments());
+  if (stream == nullptr) return;
+  const gpuprim_memory arguments = static_cast<Commands*>(stream)->arguments();
+  handles_.destroy(stream);
+  deallocate(GPUPRIM_MEMORY_DEVICE, arguments);
 }
 
 void* Device::stream_native(void* stream) noexcept {
@@ -206,11 +216,20 @@ void Device::stream_synchronize(void* stream) {
 // The queue runs all streams' work in the order in which it came.
 void Device::stream_wait(void* stream, void* /*event*/) { require_running(stream, "wait for an event"); }
 
-void* Device::event_create(bool timed) { return new Event{timed, timed ? session().timestamps.take() : Query{}}; }
+void* Device::event_create(bool timed) {
+  const Query query = timed ? session().timestamps.take() : Query{};
+  try {
+    return handles_.make<Event>(Event{timed, query});
+  } catch (...) {
+    if (timed) session().timestamps.give_back(query);
+    throw;
+  }
+}
 
 void Device::event_destroy(void* event) {
-  const std::unique_ptr<Event> ours(&event_of(event));
-  if (ours->timed) session().timestamps.give_back(ours->query);
+  const Event ours = event_of(event);
+  handles_.destroy(event);
+  if (ours.timed) session().timestamps.give_back(ours.query);
 }
 
 void Device::event_record(void* stream, void* event) {

@@ -4,6 +4,7 @@
 #include <gpuprim/vulkan.h>
 
 #include "plugins/common/device.hpp"
+#include "plugins/vulkan/handles.hpp"
 #include "plugins/vulkan/module.hpp"
 #include "plugins/vulkan/staging.hpp"
 #include "plugins/vulkan/timestamps.hpp"
@@ -76,6 +77,7 @@ class Device final : public gpu::Device {
   std::atomic<bool> is_open_{false};
   std::atomic<bool> exiting_{false};
   std::unique_ptr<Session> session_;
+  Handles handles_;
 };
 
 }  // namespace gpuprim::vulkan

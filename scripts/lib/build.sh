@@ -56,6 +56,7 @@ install_hip() {
 }
 
 # configure_everything [CMAKE_OPTION...]
+# shellcheck disable=SC2120
 configure_everything() {
   local cuda_root
   install_packages "${library_packages[@]}" "${test_packages[@]}"

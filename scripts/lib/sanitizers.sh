@@ -7,15 +7,17 @@ usual_build=$build
 
 # configure_sanitized address|thread: also points `build` at that folder. The first has libFuzzer's targets.
 configure_sanitized() {
-  local flags="-O1 -g1 -fno-omit-frame-pointer -fsanitize=$1" fuzz=OFF
+  local flags="-O1 -g1 -fno-omit-frame-pointer -Wno-deprecated-declarations -fsanitize=$1" fuzz=OFF
   if [[ $1 == address ]]; then
-    # The check of dynamic types needs a C++ runtime, which the tests in C lack.
-    flags+=" -fsanitize=undefined -fno-sanitize=vptr -fno-sanitize-recover=all -D_GLIBCXX_ASSERTIONS" fuzz=ON
+    # Drivers' functions are called through types that stand for several versions, and `vptr` needs C++ in C programs.
+    flags+=" -fsanitize=undefined -fno-sanitize=function,vptr -fno-sanitize-recover=all -D_GLIBCXX_ASSERTIONS" fuzz=ON
   fi
   install_packages clang-19 libclang-rt-19-dev llvm-19
   build=$usual_build-$1
-  # The runtime is in each program, so libraries leave its symbols undefined. These flags end the linker's command.
+  # These flags end the linker's command. The runtime is in each program, so libraries leave its symbols undefined. It
+  # looks for the C++ library when it starts, and the thread sanitizer's has an operator new, as some tests do.
+  local linking="-Wl,-z,undefs,-z,muldefs,--no-as-needed -lstdc++"
   GPUPRIM_WERROR=OFF configure_everything -DCMAKE_{C_COMPILER=clang-19,CXX_COMPILER=clang++-19} \
-    -DCMAKE_{C,CXX}_FLAGS="$flags" -DCMAKE_{C,CXX}_FLAGS_RELEASE= -DCMAKE_{C,CXX}_STANDARD_LIBRARIES=-Wl,-z,undefs \
+    -DCMAKE_{C,CXX}_FLAGS="$flags" -DCMAKE_{C,CXX}_FLAGS_RELEASE= -DCMAKE_{C,CXX}_STANDARD_LIBRARIES="$linking" \
     -DGPUPRIM_BUILD_BENCH=OFF -DCMAKE_CUDA_COMPILER=NOTFOUND "-DGPUPRIM_FUZZ=$fuzz"
 }

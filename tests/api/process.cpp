@@ -1,7 +1,6 @@
 // First calls, forks, exits and limits. Each test runs in a child, so this program itself never loads a plugin.
 #include "tests/cuda/process.hpp"
 
-#include <dlfcn.h>
 #include <sched.h>
 #include <sys/resource.h>
 
@@ -14,6 +13,8 @@
 #include <thread>
 
 #include "fixture.hpp"
+#include "support/sanitizers.hpp"
+#include "tests/real_threads.hpp"
 
 namespace {
 bool threads_are_refused = false;
@@ -24,8 +25,7 @@ bool threads_are_refused = false;
 extern "C" GPUPRIM_API int pthread_create(pthread_t* thread, const pthread_attr_t* attributes, void* (*start)(void*),
                                           void* argument) noexcept {
   if (threads_are_refused) return EAGAIN;
-  const auto next = reinterpret_cast<decltype(&pthread_create)>(dlsym(RTLD_NEXT, "pthread_create"));
-  return next(thread, attributes, start, argument);
+  return gpuprim::test::real_pthread_create()(thread, attributes, start, argument);
 }
 
 namespace gpuprim::test {
@@ -104,7 +104,8 @@ gpuprim_status with_memory_limit(uint64_t bytes, const std::function<gpuprim_sta
 
 }  // namespace
 
-TEST_CASE("a sort on the CPU that is refused for lack of memory has written nothing") {
+// A sanitizer's runtime does not survive the limit.
+TEST_CASE("a sort on the CPU that is refused for lack of memory has written nothing" * doctest::skip(is_sanitized)) {
   in_new_process([] {
     setenv("GPUPRIM_BACKEND", "cpu", 1);
     keep_to_one_core();

@@ -66,6 +66,8 @@ if(GPUPRIM_LAVAPIPE)
   add_lavapipe_test(withheld-posts.by-key 4 2 ${withheld} "GPUPRIM_TEST_CASE=reduce by key of affine maps")
   # Work that would take a thread past the driver's limit on the turns of loops, were there too few blocks.
   add_lavapipe_test(long-loops 8 2 "GPUPRIM_TEST_CASE=in long loops")
+  add_lavapipe_test(threads 8 2 GPUPRIM_TEST_SMALL=1 "GPUPRIM_TEST_CASE=load of 16 threads")
+  add_lavapipe_test(chunks 8 2 "GPUPRIM_TEST_CASE=reduce and scan in chunks")
   foreach(width 4 8 16)
     add_lavapipe_test(stable${width} ${width} 1 "GPUPRIM_TEST_CASE=sort of pairs with 257 keys")
   endforeach()

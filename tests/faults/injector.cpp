@@ -1,8 +1,5 @@
 #include "tests/faults/injector.hpp"
 
-#include <dlfcn.h>
-#include <pthread.h>
-
 #include <algorithm>
 #include <array>
 #include <atomic>
@@ -13,6 +10,8 @@
 #include <mutex>
 #include <new>
 #include <utility>
+
+#include "tests/real_threads.hpp"
 
 namespace gpuprim::test {
 namespace {
@@ -136,7 +135,7 @@ extern "C" void* aligned_alloc(size_t alignment, size_t bytes) noexcept {
 extern "C" int pthread_create(pthread_t* thread, const pthread_attr_t* attributes, void* (*start)(void*),
                               void* argument) noexcept {
   if (fails(Fault::thread, __builtin_return_address(0))) return EAGAIN;
-  const auto next = reinterpret_cast<decltype(&pthread_create)>(dlsym(RTLD_NEXT, "pthread_create"));
+  const auto next = real_pthread_create();
   if (driver_depth == 0) return next(thread, attributes, start, argument);
   return next(thread, attributes, DriverThread::run, new (std::nothrow) DriverThread{start, argument});
 }

@@ -55,10 +55,10 @@ static VkResult finish(VkCommandBuffer commands) {
   return next_finish(commands);
 }
 
-#define INTERCEPT(function, ours)                        \
-  if (found != NULL && strcmp(name, #function) == 0) {   \
-    next_##ours = (PFN_##function)found;                 \
-    return (PFN_vkVoidFunction)(ours);                   \
+#define INTERCEPT(function, ours)                      \
+  if (found != NULL && strcmp(name, #function) == 0) { \
+    next_##ours = (PFN_##function)found;               \
+    return (PFN_vkVoidFunction)(ours);                 \
   }
 
 static PFN_vkVoidFunction intercept(const char* name, PFN_vkVoidFunction found) {

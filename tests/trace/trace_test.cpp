@@ -78,7 +78,8 @@ TEST_CASE("a call that fails ends its NVTX range") {
     const auto stream = create<Stream>(gpuprim_stream_create, find_device("cuda:0"));
     require_ok(gpuprim_stream_set_scratch(stream.get(), operands.count.get()));
     const auto starved = [&] {
-      REQUIRE(gpuprim_reduce(stream.get(), operands.keys.get(), operands.one_out.get(), nullptr) == GPUPRIM_ERROR_MEMORY);
+      REQUIRE(gpuprim_reduce(stream.get(), operands.keys.get(), operands.one_out.get(), nullptr) ==
+              GPUPRIM_ERROR_MEMORY);
     };
     require_text(events_of(starved), "begin gpuprim_reduce;end;");
   });
@@ -90,7 +91,8 @@ TEST_SUITE_BEGIN("roctx");
 TEST_CASE("a call is one ROCTX range of its name") {
   in_new_process([] {
     const Operands operands(find_device("hip:0"), 1024);
-    require_text(events_of([&] { make_call("transform.expression", nullptr, operands); }), "begin gpuprim_transform;end;");
+    require_text(events_of([&] { make_call("transform.expression", nullptr, operands); }),
+                 "begin gpuprim_transform;end;");
   });
 }
 
