@@ -152,6 +152,7 @@ TEST_CASE("threads work at once on their own streams, in memory that stays flat"
     const Device& device = shared.device;
     std::list<Trial> owned;
     std::vector<Trial*> trials;
+    trials.reserve(thread_count);
     for (size_t k = 0; k < thread_count; ++k)
       trials.push_back(&owned.emplace_back(device, "thread " + std::to_string(k)));
     std::atomic<uint64_t> calls = 0;

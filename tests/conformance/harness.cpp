@@ -307,6 +307,7 @@ void run_case(const std::string& name, const Body& body) {
 void run_combination(const Device& device, const std::string& name, const RandomRun& run, const Body& body) {
   summary();
   std::vector<std::string> cases;
+  cases.reserve(run.cases);
   for (uint64_t k = 0; k < run.cases; ++k) cases.push_back(name + "." + std::to_string(k) + ";");
   std::erase_if(cases, [](const std::string& each) { return !is_wanted(each); });
   if (cases.empty() || !deal(cases.size())) return;

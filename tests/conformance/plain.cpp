@@ -54,7 +54,7 @@ const std::vector<PlainCall>& all_calls() {
          const gpuprim_histogram_options options{sizeof options, {GPUPRIM_I64}, param(GPUPRIM_I64, uint64_t{1} << 32U)};
          return gpuprim_histogram(on, in, out, &options);
        },
-       [](Words in) {
+       [](const Words& in) {
          Words counts(256);
          for (const uint32_t item : in) ++counts[item >> 24U];
          return counts;
@@ -79,7 +79,7 @@ const std::vector<PlainCall>& all_calls() {
        }},
       {"expand",
        [](auto* on, auto* in, auto* out) { return gpuprim_expand(on, in, map(in, "x % 3").get(), out, nullptr, {}); },
-       [](Words in) {
+       [](const Words& in) {
          Words out;
          for (const uint32_t item : in) out.insert(out.end(), item % 3, item);
          return out;

@@ -1,6 +1,7 @@
 // Many primitives in one shape, from one array of u32 to another, for the tests that treat them all alike.
 #pragma once
 
+#include <functional>
 #include <span>
 
 #include "invariance.hpp"
@@ -12,7 +13,7 @@ struct PlainCall {
 
   const char* name;
   UnaryCall call;
-  Words (*serial)(Words in);
+  std::function<Words(Words in)> serial;
   bool needs_sorted_input = false;
 
   struct Data {

@@ -28,7 +28,7 @@ const Primitive& primitive_of(uint64_t combination) {
 }
 
 RandomRun run_for(const Device& device) {
-  if (settings().random) return *settings().random;
+  if (const auto& chosen = settings().random) return *chosen;
   const uint64_t round = primitives().size();
   if (device.is_cpu()) return settings().full ? RandomRun{2000, 10} : RandomRun{10 * round, 3};
   if (device.is_real_gpu()) return settings().full ? RandomRun{300, 34} : RandomRun{round, 20};

@@ -69,7 +69,7 @@ class Sweep {
   void run() {
     // Printing a kernel's source allocates at the same few places thousands of times.
     fail_each_site({.lasts = true, .most_host_visits = 1}, "of a first call");
-    const Outcome first = *success_;
+    const Outcome first = success_.value_or(Outcome{});
     if (!is_mock()) {
       Setting whole = setting_;
       if (is_chunked()) whole.placement = Placement::host;

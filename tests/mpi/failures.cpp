@@ -15,7 +15,9 @@ thread_local uint64_t failing_allocation = 0;
 
 #pragma GCC visibility push(default)
 void* operator new(size_t bytes) {
-  void* memory = failing_allocation != 0 && --failing_allocation == 0 ? nullptr : std::malloc(bytes != 0 ? bytes : 1);
+  const bool fails = failing_allocation == 1;
+  if (failing_allocation != 0) --failing_allocation;
+  void* memory = fails ? nullptr : std::malloc(bytes != 0 ? bytes : 1);
   if (memory == nullptr) throw std::bad_alloc();
   return memory;
 }

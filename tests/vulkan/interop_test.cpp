@@ -31,7 +31,7 @@ class Mapped {
       : app_(app),
         buffer_(create_buffer(&app, offset + length * sizeof(uint32_t),
                               VK_MEMORY_PROPERTY_HOST_VISIBLE_BIT | VK_MEMORY_PROPERTY_HOST_COHERENT_BIT)),
-        words_(static_cast<uint32_t*>(buffer_.host) + offset / sizeof(uint32_t), length),
+        words_(reinterpret_cast<uint32_t*>(static_cast<std::byte*>(buffer_.host) + offset), length),
         array_(create<Array>(gpuprim_vulkan_wrap_buffer, app.gpuprim, buffer_.handle, offset, GPUPRIM_U32, length)) {}
   Mapped(const Mapped&) = delete;
   Mapped& operator=(const Mapped&) = delete;
