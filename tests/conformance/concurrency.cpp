@@ -72,7 +72,8 @@ uint64_t keep_busy(Trial& trial, gpuprim_stream* stream, uint64_t length, double
 
 struct Memory {
   uint64_t pooled;
-  uint64_t unfreed;  // by a trim
+  uint64_t unfreed;    // by a trim
+  uint64_t allocated;  // by malloc, and not freed
   uint64_t resident;
 };
 
@@ -87,6 +88,8 @@ Memory measure_memory(const Device& device) {
   Memory memory{.pooled = pooled_bytes(device)};
   require_ok(gpuprim_device_trim(device.handle));
   memory.unfreed = pooled_bytes(device);
+  const struct mallinfo2 heap = mallinfo2();
+  memory.allocated = heap.uordblks + heap.hblkhd;
   malloc_trim(0);
   std::FILE* sizes = std::fopen("/proc/self/statm", "re");
   expect(sizes != nullptr, "cannot open /proc/self/statm");
@@ -167,15 +170,23 @@ TEST_CASE("threads work at once on their own streams, in memory that stays flat"
     const Memory warm = work_for(load_seconds(device) / 4);
     calls = 0;
     const Memory last = work_for(load_seconds(device));
-    std::printf("%s: %" PRIu64 " calls in %g s; before and after, KiB: pool %" PRIu64 " %" PRIu64 ", resident %" PRIu64
-                " %" PRIu64 "\n",
-                device.name.c_str(), calls.load(), load_seconds(device), warm.pooled >> 10U, last.pooled >> 10U,
-                warm.resident >> 10U, last.resident >> 10U);
+    std::printf("%s: %" PRIu64 " calls in %g s; KiB before and after:", device.name.c_str(), calls.load(),
+                load_seconds(device));
+    const auto print = [&](const char* name, uint64_t Memory::* size) {
+      std::printf(" %s %" PRIu64 " %" PRIu64, name, warm.*size >> 10U, last.*size >> 10U);
+    };
+    print("pool", &Memory::pooled);
+    print("heap", &Memory::allocated);
+    print("resident", &Memory::resident);
+    std::puts("");
     expect(last.unfreed == warm.unfreed, "the pool has memory that a trim does not free");
     // A pool may keep 64 MiB idle, or as much as was ever in use, which depends on how the threads meet.
     expect(last.pooled <= 2 * std::max(warm.pooled, 64 * mebibyte), "the pool has grown");
     // A sanitizer holds freed memory back.
-    expect(is_sanitized || last.resident <= warm.resident + 16 * mebibyte, "the process has grown");
+    if (is_sanitized) return;
+    expect(last.allocated <= warm.allocated + 8 * mebibyte, "the heap has grown");
+    // A trim leaves each thread's arena what is free at its end, which varies by many megabytes.
+    expect(last.resident <= warm.resident + thread_count * 16 * mebibyte, "the process has grown");
   });
 }
 
