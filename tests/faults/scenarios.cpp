@@ -113,7 +113,7 @@ constexpr auto all = std::to_array<Scenario>({
      with_segments | in_chunks | steered},
     {"sort of pairs", [](Stage& s) { sort_by(s, nullptr); }, with_segments | in_chunks | steered},
     {"sort of records", sort_records, with_segments},
-    {"sort with less", [](Stage& s) { sort_by(s, "a % 100 < b % 100"); }, with_segments},
+    {"sort with less", [](Stage& s) { sort_by(s, "a % 100 < b % 100"); }, with_segments | composed},
     {"sort in buffers", sort_in_buffers},
     {"shuffle",
      [](Stage& s) {

@@ -261,6 +261,8 @@ TEST_CASE("a call in chunks survives each fault") {
   for (const Scenario& scenario : sample(is_mock() ? 1 : 5, in_chunks)) {
     // A mock's kernels find nothing, not even where segments begin.
     if (is_mock() && (scenario.traits & steered) != 0) continue;
+    // A software driver would take many minutes over each of these.
+    if (is_tested("vulkan") && std::string_view(scenario.name).starts_with("sort")) continue;
     sweep(scenario, {Placement::chunked, Form::whole, 20'000});
     if ((scenario.traits & with_segments) == 0 || is_mock()) continue;
     sweep(scenario, {Placement::chunked, Form::offsets, 20'000});
