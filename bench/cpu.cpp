@@ -15,23 +15,31 @@ using namespace gpuprim::handles;
 
 constexpr size_t kLength = size_t{1} << 24U;
 
-double median_ms(const auto& work) {
+using Times = std::array<double, 101>;
+
+double time_ms(const auto& work) {
+  const auto start = std::chrono::steady_clock::now();
   work();
-  std::array<double, 15> times{};
-  for (double& time : times) {
-    const auto start = std::chrono::steady_clock::now();
-    work();
-    time = std::chrono::duration<double, std::milli>(std::chrono::steady_clock::now() - start).count();
-  }
-  std::sort(times.begin(), times.end());
+  return std::chrono::duration<double, std::milli>(std::chrono::steady_clock::now() - start).count();
+}
+
+double median(Times times) {
+  std::ranges::sort(times);
   return times[times.size() / 2];
 }
 
+// The two take turns, so that both meet the same load on the machine.
 template <class T>
 void compare(const char* name, const std::vector<T>& ours, const auto& our_work, const std::vector<T>& theirs,
              const auto& their_work) {
-  const double our_ms = median_ms(our_work);
-  const double their_ms = median_ms(their_work);
+  Times our_times{};
+  Times their_times{};
+  for (size_t run = 0; run < our_times.size(); ++run) {
+    our_times[run] = time_ms(our_work);
+    their_times[run] = time_ms(their_work);
+  }
+  const double our_ms = median(our_times);
+  const double their_ms = median(their_times);
   if (ours != theirs) throw std::runtime_error(std::string("the results differ for ") + name);
   std::printf("%-12s %10.2f %10.2f %8.2fx\n", name, our_ms, their_ms, their_ms / our_ms);
 }

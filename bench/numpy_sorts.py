@@ -2,7 +2,7 @@
 
 import statistics
 import sys
-import time
+import timeit
 from collections.abc import Callable
 from functools import partial
 from typing import Any
@@ -14,14 +14,10 @@ import gpuprim
 LENGTH = 1 << 24
 
 
-def timed(call: Callable[[], Any]) -> tuple[float, Any]:
-    """The median of three runs in milliseconds, and the result."""
-    times = []
-    for _ in range(3):
-        start = time.perf_counter()
-        result = call()
-        times.append(1e3 * (time.perf_counter() - start))
-    return statistics.median(times), result
+def medians(calls: list[Callable[[], Any]], runs: int) -> list[float]:
+    """In milliseconds. The calls take turns, so that all meet the same load on the machine."""
+    times = [[1e3 * timeit.timeit(call, number=1) for call in calls] for _ in range(runs)]
+    return [statistics.median(column) for column in zip(*times)]
 
 
 def main() -> None:
@@ -32,12 +28,12 @@ def main() -> None:
         random.integers(1 << 64, size=LENGTH, dtype=np.uint64),
     ]
     print(f"NumPy {np.__version__}\n\n| work | gpuprim, ms | NumPy, ms | times as fast |\n| --- | ---: | ---: | ---: |")
-    for name, peer in ("sort", np.sort), ("argsort", partial(np.argsort, kind="stable")):
+    for name, peer, runs in ("sort", np.sort, 15), ("argsort", partial(np.argsort, kind="stable"), 3):
         for x in inputs:
-            ours, found = timed(partial(getattr(gpuprim, name), x, device="cpu"))
-            theirs, expected = timed(partial(peer, x))
-            if not np.array_equal(found, expected):
+            calls: list[Callable[[], Any]] = [partial(getattr(gpuprim, name), x, device="cpu"), partial(peer, x)]
+            if not np.array_equal(*(call() for call in calls)):
                 sys.exit(f"The results differ for {name} of {x.dtype}")
+            ours, theirs = medians(calls, runs)
             print(f"| {name} of `{x.dtype}` | {ours:.0f} | {theirs:.0f} | {theirs / ours:.2f} |", flush=True)
 
 

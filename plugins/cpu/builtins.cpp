@@ -1,7 +1,12 @@
 #include "builtins.hpp"
 
+#ifdef __SSE2__
+#include <emmintrin.h>
+#endif
+
 #include "call.hpp"
 #include "scalars.hpp"
+#include "vectors.hpp"
 
 namespace gpuprim::cpu {
 namespace {
@@ -42,6 +47,8 @@ T fold_in_lanes(const T* in, size_t count) {
   std::copy_n(in, kLanes, lanes.begin());
   const size_t whole = count / kLanes * kLanes;
   for (size_t row = kLanes; row < whole; row += kLanes) {
+    prefetch_next_page(in + row);
+    prefetch_next_page(in + row + kLanes / 2);
     for (size_t lane = 0; lane < kLanes; ++lane) lanes[lane] = Op{}(lanes[lane], in[row + lane]);
   }
   for (size_t width = kLanes / 2; width > 0; width /= 2) {
@@ -58,16 +65,20 @@ T first_like(const T* in, size_t count, T winner) {
 }
 
 template <class Op, class T>
-[[gnu::noinline]] uint64_t reduce(const std::byte* items, size_t count) {
-  const auto* in = reinterpret_cast<const T*>(items);
-  if constexpr (!kIsFloat<T> || std::is_same_v<Op, Mul>) {
+T fold(const T* in, size_t count) {
+  if constexpr (kIsFloat<T> && std::is_same_v<Op, Mul>) {
     // In lanes, a product of factors that cancel their neighbours could overflow.
-    return to_word(fold_in_order<Op>(in, count));
-  } else if constexpr (std::is_same_v<Op, Add>) {
-    return to_word(fold_in_lanes<Op>(in, count));
+    return fold_in_order<Op>(in, count);
+  } else if constexpr (!kIsFloat<T> || std::is_same_v<Op, Add>) {
+    return fold_in_lanes<Op>(in, count);
   } else {
-    return to_word(first_like(in, count, fold_in_lanes<Op>(in, count)));
+    return first_like(in, count, fold_in_lanes<Op>(in, count));
   }
+}
+
+template <class Op, class T>
+[[gnu::noinline]] uint64_t reduce(const std::byte* in, size_t count) {
+  return to_word(with_wide_vectors([=] { return fold<Op>(reinterpret_cast<const T*>(in), count); }));
 }
 
 // The running total leaves the carry out, so that small floats are not rounded away one by one against a large one.
@@ -80,6 +91,7 @@ T scan_items(const T* in, size_t count, T carry, T* out) {
   if constexpr (kIsFloat<T>) {
     // A float operation takes several cycles, so only one in four waits for the running total.
     for (; i + 4 <= count; i += 4) {
+      prefetch_next_page(out + i);
       const T one = in[i];
       const T two = op(one, in[i + 1]);
       const T three = op(two, in[i + 2]);
@@ -101,9 +113,36 @@ T scan_items(const T* in, size_t count, T carry, T* out) {
   return total;
 }
 
+#ifdef __SSE2__
+// The commonest scan, four items at a time.
+template <bool Exclusive>
+uint32_t add_up_words(const uint32_t* in, size_t count, uint32_t carry, uint32_t* out) {
+  __m128i before = _mm_set1_epi32(static_cast<int>(carry));
+  size_t i = 0;
+#pragma GCC unroll 4
+  for (; i + 4 <= count; i += 4) {
+    prefetch_next_page(out + i);
+    const __m128i items = _mm_loadu_si128(reinterpret_cast<const __m128i*>(in + i));
+    const __m128i pairs = _mm_add_epi32(items, _mm_slli_si128(items, 4));
+    const __m128i sums = _mm_add_epi32(pairs, _mm_slli_si128(pairs, 8));
+    const __m128i results = _mm_add_epi32(before, Exclusive ? _mm_sub_epi32(sums, items) : sums);
+    _mm_storeu_si128(reinterpret_cast<__m128i*>(out + i), results);
+    before = _mm_add_epi32(before, _mm_shuffle_epi32(sums, 0xFF));
+  }
+  auto end = static_cast<uint32_t>(_mm_cvtsi128_si32(before));
+  if (i < count) end += scan_items<Add, uint32_t, Exclusive>(in + i, count - i, end, out + i);
+  return end - carry;
+}
+#endif
+
 template <class Op, class T>
 uint64_t scan(const std::byte* in, size_t count, uint64_t carry, bool exclusive, std::byte* out) {
-  const auto loop = exclusive ? scan_items<Op, T, true> : scan_items<Op, T, false>;
+  auto loop = exclusive ? scan_items<Op, T, true> : scan_items<Op, T, false>;
+#ifdef __SSE2__
+  if constexpr (std::is_same_v<Op, Add> && std::is_same_v<T, uint32_t>) {
+    loop = exclusive ? add_up_words<true> : add_up_words<false>;
+  }
+#endif
   return to_word(loop(reinterpret_cast<const T*>(in), count, from_word<T>(carry), reinterpret_cast<T*>(out)));
 }
 
@@ -138,8 +177,8 @@ void scan_segments(const std::byte* items, Places bounds, std::byte* results) {
 }
 
 template <class Op, class T>
-constexpr FoldLoops kFoldLoops{combine<Op, T>, reduce<Op, T>, scan<Op, T>, reduce_segments<Op, T>,
-                               scan_segments<Op, T>};
+constexpr FoldLoops kFoldLoops{!kIsFloat<T>, combine<Op, T>,         reduce<Op, T>,
+                               scan<Op, T>,  reduce_segments<Op, T>, scan_segments<Op, T>};
 
 template <class Op, class T>
 void combine_at(const gpuprim_column& column, Indices positions, const std::byte* items) {

@@ -8,6 +8,7 @@
 namespace gpuprim::cpu {
 
 struct FoldLoops {
+  bool is_exact;  // in any grouping
   uint64_t (*combine)(uint64_t a, uint64_t b);
   // As the functions of a Folder.
   uint64_t (*reduce)(const std::byte* in, size_t count);

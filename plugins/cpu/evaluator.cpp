@@ -36,6 +36,15 @@ Evaluator::Evaluator(const Program& program, size_t capacity, Reads reads)
   }
 }
 
+bool Evaluator::copies_nothing() const {
+  return std::ranges::all_of(program_->steps(), [&](const Step& step) { return points_into_column(step); });
+}
+
+bool Evaluator::points_into_column(const Step& step) const {
+  return step.node.opcode == GPUPRIM_NODE_ITEM && step.varies && reads_ == Reads::kInPlace &&
+         step.column.stride == field_size(step.node.type);
+}
+
 const Block& Evaluator::at(Range range, FieldSet wanted) { return run({.range = range}, wanted); }
 
 const Block& Evaluator::at(Indices indices, FieldSet wanted) {
@@ -78,7 +87,7 @@ const std::byte* Evaluator::run_step(const Step& step, const Field& own, const I
       return (*operand)[step.node.value].data;
     }
     case GPUPRIM_NODE_ITEM:
-      return read_items(step.column, own, inputs);
+      return read_items(step, own, inputs);
     case GPUPRIM_NODE_LOAD:
       gather(step.column, {reinterpret_cast<const int64_t*>(arguments[0]), count}, own);
       break;
@@ -91,13 +100,13 @@ const std::byte* Evaluator::run_step(const Step& step, const Field& own, const I
   return own.data;
 }
 
-const std::byte* Evaluator::read_items(const gpuprim_column& column, const Field& own, const Inputs& inputs) const {
+const std::byte* Evaluator::read_items(const Step& step, const Field& own, const Inputs& inputs) const {
   if (inputs.indices != nullptr) {
-    gather(column, {inputs.indices, inputs.range.count}, own);
-  } else if (reads_ == Reads::kInPlace && column.stride == own.size) {
-    return address_of(column, inputs.range.first);
+    gather(step.column, {inputs.indices, inputs.range.count}, own);
+  } else if (points_into_column(step)) {
+    return address_of(step.column, inputs.range.first);
   } else {
-    read_column(column, inputs.range, own);
+    read_column(step.column, inputs.range, own);
   }
   return own.data;
 }

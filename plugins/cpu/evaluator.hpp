@@ -23,6 +23,8 @@ class Evaluator {
   Evaluator(const Program& program, size_t capacity, Reads reads = Reads::kInPlace);
 
   [[nodiscard]] bool is_present() const { return program_->is_present(); }
+  // Whether all results point into their columns, so that `at` takes a range of any length.
+  [[nodiscard]] bool copies_nothing() const;
 
   // Only the `wanted` fields of the result are meaningful.
   const Block& at(Range range, FieldSet wanted = kAllFields);
@@ -47,7 +49,8 @@ class Evaluator {
 
   const Block& run(const Inputs& inputs, FieldSet wanted);
   const std::byte* run_step(const Step& step, const Field& own, const Inputs& inputs) const;
-  const std::byte* read_items(const gpuprim_column& column, const Field& own, const Inputs& inputs) const;
+  const std::byte* read_items(const Step& step, const Field& own, const Inputs& inputs) const;
+  [[nodiscard]] bool points_into_column(const Step& step) const;
 
   const Program* program_;
   Reads reads_;

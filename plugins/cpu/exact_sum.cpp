@@ -3,6 +3,7 @@
 #include "plugins/simt/limbs.h"
 #include "sink.hpp"
 #include "threads.hpp"
+#include "vectors.hpp"
 
 namespace gpuprim::cpu {
 namespace {
@@ -11,13 +12,6 @@ simt::FloatFormat format_of(FieldType type) {
   return {8 * field_size(type), static_cast<uint32_t>(fraction_bits(type))};
 }
 
-// The vectors of plain x86-64 cannot shift each lane by its own count.
-#ifdef __x86_64__
-#define GPUPRIM_ALSO_FOR_AVX2 [[gnu::target_clones("avx2", "default")]]
-#else
-#define GPUPRIM_ALSO_FOR_AVX2
-#endif
-
 template <FieldType Type>
 class Accumulator {
  public:
@@ -25,7 +19,7 @@ class Accumulator {
   void add(const Block& block, size_t count) {
     static_assert(kBlockItems <= 1024);
     const std::span items(block[0].as<const Word>(), count);
-    if (!add_if_close(items)) {
+    if (!with_wide_vectors([this, items] { return add_if_close(items); })) {
       for (const Word item : items) add_item(item);
     }
     carry();
@@ -62,7 +56,7 @@ class Accumulator {
   }
 
   // Most blocks have items of similar size, which vectors can sum at one position.
-  GPUPRIM_ALSO_FOR_AVX2 bool add_if_close(std::span<const Word> items) {
+  bool add_if_close(std::span<const Word> items) {
     // Vectors compare 32 bits at most. Zeros wrap around, and so are not the least.
     constexpr uint32_t kUnseenBits = 8 * sizeof(Word) - 32;
     uint32_t greatest = 0;

@@ -11,6 +11,10 @@ class BuiltinFolder final : public Folder {
  public:
   explicit BuiltinFolder(std::span<const FoldLoops* const> loops) : loops_(loops) {}
 
+  [[nodiscard]] bool is_exact() const override {
+    return std::ranges::all_of(loops_, [](const FoldLoops* loops) { return loops->is_exact; });
+  }
+
   Item combine(Item a, Item b) override {
     for (uint32_t k = 0; k < loops_.size(); ++k) a.words[k] = loops_[k]->combine(a.words[k], b.words[k]);
     return a;
@@ -274,6 +278,7 @@ void Cascade::push(Folder& folder, Item item) {
 }
 
 Item reduce_range(Evaluator& in, Folder& folder, Range range) {
+  if (in.copies_nothing() && folder.is_exact()) return folder.reduce(in.at(range), range.count);
   Cascade blocks(std::nullopt);
   for_each_block(range, [&](Range block) { blocks.push(folder, folder.reduce(in.at(block), block.count)); });
   return blocks.total();

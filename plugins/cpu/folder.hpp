@@ -15,6 +15,9 @@ class Folder {
  public:
   virtual ~Folder() = default;
 
+  // Whether results do not depend on the grouping, and `reduce` takes any number of items.
+  [[nodiscard]] virtual bool is_exact() const { return false; }
+
   virtual Item combine(Item a, Item b) = 0;
   virtual Item reduce(const Block& in, size_t count) = 0;
   // Writes the scan that starts from `carry`, and returns the fold of `in` alone. A field of `out` may be that of `in`.

@@ -5,6 +5,7 @@
 #include <cstring>
 
 #include "scalars.hpp"
+#include "vectors.hpp"
 
 namespace gpuprim::cpu {
 namespace {
@@ -28,11 +29,16 @@ void run_loop(std::byte* __restrict out, const Arguments& arguments, size_t coun
   for (size_t i = 0; i < count; ++i) results[i] = result(i);
 }
 
+template <class Op, class T>
+void run_wide_loop(std::byte* out, const Arguments& arguments, size_t count) {
+  with_wide_vectors([=] { run_loop<Op, T>(out, arguments, count); });
+}
+
 // A visitor that gives the loop of a stateless `Op` for a type.
 template <class Op>
 auto loop_of(Op /*op*/) {
   return []<class T>(T) {
-    return Loop{run_loop<Op, T>, std::is_invocable_v<Op, T> ? 1U : (std::is_invocable_v<Op, T, T> ? 2U : 3U)};
+    return Loop{run_wide_loop<Op, T>, std::is_invocable_v<Op, T> ? 1U : (std::is_invocable_v<Op, T, T> ? 2U : 3U)};
   };
 }
 

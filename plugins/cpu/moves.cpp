@@ -4,6 +4,7 @@
 #include <type_traits>
 
 #include "call.hpp"
+#include "vectors.hpp"
 
 namespace gpuprim::cpu {
 namespace {
@@ -58,6 +59,28 @@ void select_bits(const uint8_t* conditions, const std::byte* if_true, const std:
   }
 }
 
+// Whether the positions are a range within the column, as those of a neighbour or of a slice are.
+bool is_range_of(const gpuprim_column& column, Indices positions) {
+  if (positions.empty()) return false;
+  const auto first = static_cast<uint64_t>(positions.front());
+  const auto last = static_cast<uint64_t>(positions.back());
+  if (first > last || last >= column.length || last - first != positions.size() - 1) return false;
+  return with_wide_vectors([=] {
+    uint64_t differences = 0;
+    for (size_t i = 0; i < positions.size(); ++i) differences |= static_cast<uint64_t>(positions[i]) ^ (first + i);
+    return differences == 0;
+  });
+}
+
+template <class AnySize>
+void deal_pairs(const std::byte* __restrict both, size_t pairs, std::byte* __restrict first,
+                std::byte* __restrict second, AnySize size) {
+  for (size_t i = 0; i < pairs; ++i) {
+    std::memcpy(first + i * size, both + 2 * i * size, size);
+    std::memcpy(second + i * size, both + (2 * i + 1) * size, size);
+  }
+}
+
 struct SetBits {
   std::array<Place, 8> places;
   size_t count;
@@ -84,6 +107,9 @@ void write_column(const gpuprim_column& column, Range range, const Field& from) 
 }
 
 void gather(const gpuprim_column& column, Indices positions, const Field& to) {
+  if (is_range_of(column, positions)) {
+    return read_column(column, {static_cast<uint64_t>(positions.front()), positions.size()}, to);
+  }
   with_size(to.size, [&](auto size) {
     // Copies that no store can change stay in registers.
     const gpuprim_column source = column;
@@ -152,15 +178,18 @@ void broadcast(const Field& field, size_t count) {
 
 void select(const uint8_t* conditions, const std::byte* if_true, const std::byte* if_false, const Field& to,
             size_t count) {
+  const auto select_as = [&]<class Bits>(Bits) {
+    with_wide_vectors([=] { select_bits<Bits>(conditions, if_true, if_false, to.data, count); });
+  };
   switch (to.size) {
     case 1:
-      return select_bits<uint8_t>(conditions, if_true, if_false, to.data, count);
+      return select_as(uint8_t{});
     case 2:
-      return select_bits<uint16_t>(conditions, if_true, if_false, to.data, count);
+      return select_as(uint16_t{});
     case 4:
-      return select_bits<uint32_t>(conditions, if_true, if_false, to.data, count);
+      return select_as(uint32_t{});
     case 8:
-      return select_bits<uint64_t>(conditions, if_true, if_false, to.data, count);
+      return select_as(uint64_t{});
     default:
       for (size_t i = 0; i < count; ++i) {
         std::memcpy(to.at(i), (conditions[i] != 0 ? if_true : if_false) + i * to.size, to.size);
@@ -178,11 +207,7 @@ void deinterleave(const Block& from, size_t count, const Block& even, const Bloc
       const size_t pairs = count / 2;
       const std::byte* both = from[k].data;
       std::byte* first = even[k].data;
-      std::byte* second = odd[k].data;
-      for (size_t i = 0; i < pairs; ++i) {
-        std::memcpy(first + i * size, both + 2 * i * size, size);
-        std::memcpy(second + i * size, both + (2 * i + 1) * size, size);
-      }
+      with_wide_vectors([=, second = odd[k].data] { deal_pairs(both, pairs, first, second, size); });
       if (count % 2 != 0) std::memcpy(first + pairs * size, both + 2 * pairs * size, size);
     });
   }

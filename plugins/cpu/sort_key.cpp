@@ -4,6 +4,7 @@
 #include <type_traits>
 
 #include "support/arithmetic.hpp"
+#include "vectors.hpp"
 
 namespace gpuprim::cpu {
 namespace {
@@ -79,9 +80,11 @@ bool KeyField::encode(const std::byte* keys, size_t count, Word* words) const {
   return with_bits(size_, [&]<class Bits>(Bits) {
     const auto* bits = reinterpret_cast<const Bits*>(keys);
     const auto flip = static_cast<Bits>(flip_);
-    if (infinity_ != 0) return encode_floats(bits, count, flip, static_cast<Bits>(infinity_), words);
-    encode_integers(bits, count, flip, begin_bit_, static_cast<Bits>(mask_), words);
-    return mask_ == std::numeric_limits<Bits>::max();
+    return with_wide_vectors([=, this] {
+      if (infinity_ != 0) return encode_floats(bits, count, flip, static_cast<Bits>(infinity_), words);
+      encode_integers(bits, count, flip, begin_bit_, static_cast<Bits>(mask_), words);
+      return mask_ == std::numeric_limits<Bits>::max();
+    });
   });
 }
 

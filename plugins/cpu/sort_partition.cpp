@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "sort.hpp"
+#include "vectors.hpp"
 
 namespace gpuprim::cpu {
 namespace {
@@ -41,7 +42,9 @@ class Digit {
   // Calls body(i, part) for each of `count` words, which it overwrites.
   template <class Body>
   void for_each_part(Word* __restrict words, size_t count, const Body& body) const {
-    for (size_t i = 0; i < count; ++i) words[i] = bin_of(words[i]);
+    with_wide_vectors([digit = *this, words, count] {
+      for (size_t i = 0; i < count; ++i) words[i] = digit.bin_of(words[i]);
+    });
     const uint8_t* parts = parts_.data();
 #pragma GCC unroll 4
     for (size_t i = 0; i < count; ++i) body(i, parts[words[i]]);
@@ -114,7 +117,9 @@ class Partition {
   template <class Body>
   void for_each_part(const Block& items, size_t count, const Body& body) const {
     std::array<Word, kBlockItems> words;
-    key_.encode(items[bucket_.field].data, count, words.data());
+    const Field& keys = items[bucket_.field];
+    key_.encode(keys.data, count, words.data());
+    for (size_t byte = 0; byte < count * keys.size; byte += kCacheLine) prefetch_next_page(keys.data + byte);
     digit_.for_each_part(words.data(), count, body);
   }
 
