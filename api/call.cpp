@@ -136,7 +136,6 @@ void Call::run() {
   Trace::note_scratch(scratch_bytes);
   if (stream_.is_dry()) return;
 
-  Trace::note_device(stream_.device());
   Submission submission(stream_);
   check_against_stream(submission);
   wait_for_other_devices();

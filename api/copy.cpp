@@ -79,7 +79,9 @@ void Bridge::deliver(const Array& fetched, const Operand& to) {
 
 void Bridge::run() {
   for (Step& step : steps_) {
-    if (step.is_dry == is_dry_) step.call.run();
+    if (step.is_dry != is_dry_) continue;
+    Trace::note_device(step.call.stream().device());
+    step.call.run();
   }
 }
 

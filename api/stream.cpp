@@ -91,7 +91,7 @@ void set_stream_error(gpuprim_stream* stream, const char* message) noexcept {
     const std::lock_guard lock(homeless_error_mutex);
     homeless_error.assign(message);
   };
-  status_of(keep, [](const char*) {});
+  status_of(keep);
 }
 
 }  // namespace gpuprim
@@ -262,8 +262,7 @@ gpuprim_status gpuprim_stream_scratch_needed(gpuprim_stream* stream, uint64_t* b
 const char* gpuprim_stream_last_error(gpuprim_stream* stream) {
   thread_local Message copy;
   const char* text = "";
-  status_of([&] { text = (stream != nullptr ? *stream : usable_stream(nullptr)).copy_error(copy); },
-            [](const char*) {});
+  status_of([&] { text = (stream != nullptr ? *stream : usable_stream(nullptr)).copy_error(copy); });
   if (stream != nullptr || *text != '\0') return text;
   const std::lock_guard lock(homeless_error_mutex);
   return copy.assign(homeless_error.text());

@@ -5,14 +5,18 @@
 namespace gpuprim {
 namespace {
 
-// Made ahead, since a copy of it needs no memory.
+// Made ahead, since a copy needs no memory.
 const Error& outputs_lost = *new Error(
     GPUPRIM_ERROR_DEVICE, "memory ran out after the call's work had begun, so its outputs are lost; free some memory");
+const Error& kernel_missing = *new Error(
+    GPUPRIM_ERROR_DEVICE, "a kernel could not be loaded after the call's work had begun, so its outputs are lost");
 
 }  // namespace
 
 void rethrow_after_writing() {
-  if (status_of([] { throw; }, [](const char*) {}) == GPUPRIM_ERROR_MEMORY) throw Error(outputs_lost);
+  const gpuprim_status status = status_of([] { throw; });
+  if (status == GPUPRIM_ERROR_MEMORY) throw Error(outputs_lost);
+  if (status == GPUPRIM_ERROR_COMPILE) throw Error(kernel_missing);
   throw;
 }
 
@@ -83,7 +87,7 @@ void Submission::place(const std::shared_ptr<Mark>& mark) const {
     mark->record(stream_.plugin_stream());
     stream_.device().pool().note_use(blocks_, mark);
   };
-  if (status_of(note, [](const char*) {}) == GPUPRIM_OK) return;
+  if (status_of(note) == GPUPRIM_OK) return;
   // The pool will take the blocks to be free, so they must be.
   try {
     stream_.device().call(&gpuprim_plugin::stream_synchronize, stream_.plugin_stream());

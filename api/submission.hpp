@@ -9,7 +9,7 @@
 namespace gpuprim {
 
 // For a handler that has caught a failure after outputs may have been written. Only GPUPRIM_ERROR_DEVICE allows that,
-// so a lack of memory takes that status.
+// so a lack of memory or of a kernel takes that status.
 [[noreturn]] void rethrow_after_writing();
 
 class Submission {
@@ -42,7 +42,7 @@ class Submission {
       work();
     } catch (...) {
       // Part of the work may be queued. The first failure is the one to report.
-      status_of([&] { place(mark); }, [](const char*) {});
+      status_of([&] { place(mark); });
       if (may_have_written_) rethrow_after_writing();
       throw;
     }

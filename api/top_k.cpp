@@ -285,7 +285,7 @@ gpuprim_status gpuprim_top_k(gpuprim_stream* stream, const gpuprim_array* in, ui
     const auto in_chunks = [&] { chunks::top_k({call.stream(), extent_of(*in), opts.segments, room}, *in, best); };
     const bool streams =
         chunks::are_due(call, opts.segments) && chunks::keeps_candidates(call.stream().device(), *in, k);
-    if (streams && chunks::try_if_due(call, opts.segments, in_chunks)) return;
+    if (streams && chunks::try_in_chunks(call, in_chunks)) return;
     if (!chunks::try_whole(call, [&] { add_top_k(call, *in, best, opts.segments, room); })) in_chunks();
   });
 }

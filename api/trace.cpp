@@ -23,8 +23,6 @@ struct ThisThread {
 
 thread_local ThisThread this_thread;
 
-void ignore(const char* /*message*/) {}
-
 const char* describe_kernels(uint32_t origin) {
   switch (origin) {
     case GPUPRIM_KERNELS_IN_MEMORY:
@@ -79,7 +77,7 @@ Trace::Trace(const char* function) noexcept : function_(function), caller_(this)
 }
 
 Trace::~Trace() {
-  if (line_) status_of([&] { line_->write(function_); }, ignore);
+  if (line_) status_of([&] { line_->write(function_); });
 }
 
 Trace* Trace::current() noexcept { return this_thread.trace; }
@@ -130,7 +128,7 @@ void Trace::note_scratch(uint64_t bytes) {
 
 // A compiler's message has many lines.
 void Trace::note_failure(const char* message) noexcept {
-  if (line_) status_of([&] { line_->failure.assign(message, std::strcspn(message, "\n")); }, ignore);
+  if (line_) status_of([&] { line_->failure.assign(message, std::strcspn(message, "\n")); });
 }
 
 }  // namespace gpuprim

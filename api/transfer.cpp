@@ -56,7 +56,7 @@ class HostTransfers::Pipeline {
   // After a failure, copies may still be queued on chunks that are about to go back to the pool.
   ~Pipeline() {
     if (copied_ == enqueued_) return;
-    status_of([&] { device_.call(&gpuprim_plugin::stream_synchronize, stream_); }, [](const char*) {});
+    status_of([&] { device_.call(&gpuprim_plugin::stream_synchronize, stream_); });
   }
 
   void upload() {

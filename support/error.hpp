@@ -63,4 +63,10 @@ gpuprim_status status_of(const Body& body, const Report& report) noexcept {
   }
 }
 
+// For a failure whose message nobody could be given.
+template <class Body>
+gpuprim_status status_of(const Body& body) noexcept {
+  return status_of(body, [](const char* /*message*/) {});
+}
+
 }  // namespace gpuprim

@@ -12,10 +12,9 @@ bool are_due(const Call& call, const Segments* segments = nullptr);
 // Whether a call that failed so in chunks may still succeed whole.
 bool may_run_whole(const Call& call, const Error& error);
 
-// Runs `work`, which is the call in chunks, if they are due. It returns false if the call is to run whole instead.
+// Runs `work`, which is the call in chunks. It returns false if the call is to run whole instead.
 template <class Work>
-bool try_if_due(const Call& call, const Segments* segments, const Work& work) {
-  if (!are_due(call, segments)) return false;
+bool try_in_chunks(const Call& call, const Work& work) {
   try {
     work();
     return true;
@@ -23,6 +22,11 @@ bool try_if_due(const Call& call, const Segments* segments, const Work& work) {
     if (!may_run_whole(call, error)) throw;
     return false;
   }
+}
+
+template <class Work>
+bool try_if_due(const Call& call, const Segments* segments, const Work& work) {
+  return are_due(call, segments) && try_in_chunks(call, work);
 }
 
 // Whether a call that failed so may still succeed in chunks.

@@ -72,7 +72,7 @@ void set_status(gpuprim_stream& stream, uint32_t cause) {
 
 void Workspace::run(gpuprim_stream& stream, uint64_t length, uint64_t most_bytes, const Job& job) {
   gpuprim_device& device = stream.device();
-  Need need = rehearse(device, length, most_bytes, job);
+  const Need need = rehearse(device, length, most_bytes, job);
   {
     const auto lock = stream.lock();
     device.call(&gpuprim_plugin::stream_synchronize, stream.plugin_stream());
@@ -80,28 +80,13 @@ void Workspace::run(gpuprim_stream& stream, uint64_t length, uint64_t most_bytes
   // A host device works on after a fork, which must not find this locked.
   const auto turn = device.is_host() ? std::unique_lock<std::mutex>() : std::unique_lock(device.chunk_mutex());
   Workspace workspace(device, need.chunk_length, StreamKind::created);
-  while (true) {
-    try {
-      workspace.allocate(need);
-      break;
-    } catch (const Error& error) {
-      // The device limits the size of one allocation. Unlike its free memory, that is the same on every run.
-      if (error.status() != GPUPRIM_ERROR_UNSUPPORTED) throw;
-      need = rehearse(device, length, (need.slots + need.scratch) / 2, job);
-      if (need.chunk_length >= workspace.chunk_length_) throw;
-      workspace.chunk_length_ = need.chunk_length;
-    }
-  }
+  workspace.allocate_or_shrink(need, length, job);
   try {
     job(workspace);
     workspace.wait(workspace.main_);
   } catch (...) {
-    if (!workspace.has_written_) throw;
-    // Its caller takes this status to mean that the call may start again.
-    if (status_of([] { throw; }, [](const char*) {}) == GPUPRIM_ERROR_COMPILE) {
-      fail(GPUPRIM_ERROR_DEVICE, "a kernel could not be loaded after some chunks had been written");
-    }
-    rethrow_after_writing();
+    if (workspace.has_written_) rethrow_after_writing();
+    throw;
   }
   workspace.main_.check_status_word();
 }
@@ -137,7 +122,20 @@ Workspace::Workspace(gpuprim_device& device, uint64_t chunk_length, StreamKind k
 
 // After a failure, work may still be queued on the block that is about to go back to the pool.
 Workspace::~Workspace() {
-  for (gpuprim_stream* stream : {&main_, &side_}) status_of([&] { wait(*stream); }, [](const char*) {});
+  for (gpuprim_stream* stream : {&main_, &side_}) status_of([&] { wait(*stream); });
+}
+
+// A device may limit the size of one allocation. Unlike its free memory, that is the same on every run.
+void Workspace::allocate_or_shrink(const Need& need, uint64_t length, const Job& job) {
+  try {
+    allocate(need);
+  } catch (const Error& error) {
+    if (error.status() != GPUPRIM_ERROR_UNSUPPORTED) throw;
+    const Need less = rehearse(device(), length, (need.slots + need.scratch) / 2, job);
+    if (less.chunk_length >= chunk_length_) throw;
+    chunk_length_ = less.chunk_length;
+    allocate_or_shrink(less, length, job);
+  }
 }
 
 void Workspace::allocate(const Need& need) {

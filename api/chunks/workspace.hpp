@@ -78,6 +78,7 @@ class Workspace {
 
   Workspace(gpuprim_device& device, uint64_t chunk_length, StreamKind kind);
   static Need rehearse(gpuprim_device& device, uint64_t length, uint64_t most_bytes, const Job& job);
+  void allocate_or_shrink(const Need& need, uint64_t length, const Job& job);
   void allocate(const Need& need);
   Formula place(Region& region, const FieldTypes& types, uint64_t length);
   Column table_of(const Column& column);

@@ -69,7 +69,7 @@ using Devices = std::vector<std::unique_ptr<Device>>;
 // For clean-up, which has nobody to report to, and fails as a matter of course at exit.
 template <class Body>
 void quietly(const Body& body) noexcept {
-  status_of(body, [](const char*) {});
+  status_of(body);
 }
 
 // `Discover` gives the devices, or throws why there are none. They are never destroyed: exit handlers may still use

@@ -17,10 +17,37 @@ namespace {
 // A copy of so many bytes over the bus outlasts a submission, and the host has the next one to prepare meanwhile.
 constexpr uint64_t prompt_copy_bytes = uint64_t{4} << 20U;
 
+// It is timed if it is given the device's timestamps.
 struct Event {
-  bool timed;
+  explicit Event(Timestamps* lender) : timestamps(lender), query(timed() ? lender->take() : Query{}) {}
+  Event(const Event&) = delete;
+  Event& operator=(const Event&) = delete;
+  ~Event() {
+    if (timed()) timestamps->give_back(query);
+  }
+
+  [[nodiscard]] bool timed() const { return timestamps != nullptr; }
+
+  Timestamps* timestamps;
   Query query;
   Ticket ticket = 0;
+};
+
+// The commands for a command buffer of the application, which own their memory for arguments.
+class Recording : public Commands {
+ public:
+  Recording(Device& device, const Context& context, VkCommandBuffer buffer)
+      : Commands(context, device.allocate(GPUPRIM_MEMORY_DEVICE, argument_bytes), true), device_(device) {
+    record_into(buffer);
+  }
+  Recording(const Recording&) = delete;
+  Recording& operator=(const Recording&) = delete;
+  ~Recording() {
+    gpu::quietly([&] { device_.deallocate(GPUPRIM_MEMORY_DEVICE, arguments()); });
+  }
+
+ private:
+  Device& device_;
 };
 
 Event& event_of(void* event) { return *static_cast<Event*>(event); }
@@ -186,23 +213,11 @@ void* Device::stream_wrap(void* native) {
     fail(GPUPRIM_ERROR_ARGUMENT, "`device` is not the VkDevice that the command buffer `native` belongs to; pass the ",
          "one that gpuprim_vulkan_adopt_device gave");
   }
-  const gpuprim_memory arguments = allocate(GPUPRIM_MEMORY_DEVICE, Commands::argument_bytes);
-  try {
-    Commands* commands = handles_.make<Commands>(session().context, arguments, true);
-    commands->record_into(static_cast<VkCommandBuffer>(native));
-    return commands;
-  } catch (...) {
-    deallocate(GPUPRIM_MEMORY_DEVICE, arguments);
-    throw;
-  }
+  return static_cast<Commands*>(
+      handles_.make<Recording>(*this, session().context, static_cast<VkCommandBuffer>(native)));
 }
 
-void Device::stream_destroy(void* stream) {
-  if (stream == nullptr) return;
-  const gpuprim_memory arguments = static_cast<Commands*>(stream)->arguments();
-  handles_.destroy(stream);
-  deallocate(GPUPRIM_MEMORY_DEVICE, arguments);
-}
+void Device::stream_destroy(void* stream) { handles_.destroy(static_cast<Recording*>(static_cast<Commands*>(stream))); }
 
 void* Device::stream_native(void* stream) noexcept {
   return stream != nullptr ? static_cast<Commands*>(stream)->buffer() : nullptr;
@@ -216,34 +231,22 @@ void Device::stream_synchronize(void* stream) {
 // The queue runs all streams' work in the order in which it came.
 void Device::stream_wait(void* stream, void* /*event*/) { require_running(stream, "wait for an event"); }
 
-void* Device::event_create(bool timed) {
-  const Query query = timed ? session().timestamps.take() : Query{};
-  try {
-    return handles_.make<Event>(Event{timed, query});
-  } catch (...) {
-    if (timed) session().timestamps.give_back(query);
-    throw;
-  }
-}
+void* Device::event_create(bool timed) { return handles_.make<Event>(timed ? &session().timestamps : nullptr); }
 
-void Device::event_destroy(void* event) {
-  const Event ours = event_of(event);
-  handles_.destroy(event);
-  if (ours.timed) session().timestamps.give_back(ours.query);
-}
+void Device::event_destroy(void* event) { handles_.destroy(event); }
 
 void Device::event_record(void* stream, void* event) {
   require_running(stream, "record an event");
   Queue& queue = session().queue;
   Event& ours = event_of(event);
   ours.ticket = ours.query.pool != nullptr ? queue.record_timestamp(ours.query.pool, ours.query.index) : queue.latest();
-  if (ours.timed) queue.end_call();
+  if (ours.timed()) queue.end_call();
 }
 
 // Only the caller's events are timed. The pool asks about its own whenever it lends memory, which must not end a batch.
 bool Device::event_query(void* event) {
   const Event& ours = event_of(event);
-  if (ours.timed) queue().submit(ours.ticket);
+  if (ours.timed()) queue().submit(ours.ticket);
   return queue().reached(ours.ticket);
 }
 

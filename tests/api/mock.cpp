@@ -253,6 +253,7 @@ gpuprim_status run(uint32_t device, void* stream, uint32_t operation, gpuprim_ca
 gpuprim_status allocate(uint32_t device, uint32_t kind, uint64_t bytes, gpuprim_memory* memory) {
   const bool is_pinned = kind == GPUPRIM_MEMORY_PINNED;
   if (is_pinned && !spend(ledger().pinned_allocations_left)) return failure(GPUPRIM_ERROR_MEMORY, "nothing is pinned");
+  if (bytes > ledger().largest_allocation) return failure(GPUPRIM_ERROR_UNSUPPORTED, "no allocation is so large");
   const bool fits = (is_pinned ? 0 : state().allocated_bytes) + bytes <= ledger().memory_limit;
   void* data = fits ? std::aligned_alloc(GPUPRIM_SCRATCH_ALIGNMENT, bytes) : nullptr;
   if (data == nullptr) return failure(GPUPRIM_ERROR_MEMORY, "the limit is reached");

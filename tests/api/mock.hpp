@@ -34,6 +34,7 @@ struct Ledger {
   uint64_t waits = 0;
 
   uint64_t memory_limit = UINT64_MAX;  // on allocated_bytes()
+  uint64_t largest_allocation = UINT64_MAX;
   uint64_t pinned_allocations_left = UINT64_MAX;
   uint64_t copies_left = UINT64_MAX;
   uint64_t event_records_left = UINT64_MAX;

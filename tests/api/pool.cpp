@@ -1,4 +1,6 @@
 // A pool's limit, and what becomes of its memory when the device fails.
+#include <numeric>
+
 #include "fixture.hpp"
 
 namespace gpuprim::test {
@@ -35,6 +37,21 @@ class Pooled : public Machine {
     return out;
   }
 };
+
+TEST_CASE_FIXTURE(Pooled, "chunks shrink to the device's largest allocation") {
+  Ints keys(mebibyte);
+  std::iota(keys.rbegin(), keys.rend(), 0);
+  const Ints expected(keys.rbegin(), keys.rend());
+  limit_to(2 * mebibyte);
+
+  ledger.largest_allocation = 256;
+  refused(gpuprim_sort(stream, wrap(keys).get(), wrap(keys).get(), nullptr), "too many chunks", GPUPRIM_ERROR_MEMORY);
+  CHECK(std::equal(keys.rbegin(), keys.rend(), expected.begin()));
+
+  ledger.largest_allocation = mebibyte / 4;
+  require_ok(gpuprim_sort(stream, wrap(keys).get(), wrap(keys).get(), nullptr));
+  CHECK((keys == expected));
+}
 
 }  // namespace
 

@@ -10,16 +10,13 @@
 #include <cstdlib>
 #include <map>
 
+#include "tests/variable.hpp"
+
 namespace gpuprim::test {
 namespace {
 
 constexpr int exit_bad_settings = 2;
 constexpr int exit_skipped = 77;
-
-std::string variable(const char* name, const char* fallback) {
-  const char* value = std::getenv(name);
-  return value != nullptr && *value != '\0' ? value : fallback;
-}
 
 void require_setting(bool valid, const char* remedy) {
   if (valid) return;

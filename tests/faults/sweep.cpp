@@ -9,14 +9,10 @@
 #include "tests/cuda/process.hpp"
 #include "tests/faults/scenarios.hpp"
 #include "tests/fiber/temporary_folder.hpp"
+#include "tests/variable.hpp"
 
 namespace gpuprim::test {
 namespace {
-
-std::string variable(const char* name) {
-  const char* value = std::getenv(name);
-  return value != nullptr ? value : "";
-}
 
 template <class... Parts>
 void expect(bool holds, const Parts&... parts) {

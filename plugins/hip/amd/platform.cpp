@@ -90,7 +90,7 @@ std::vector<std::string> compilers_of_runtime() {
     const std::string folder = gpu::folder_of_code(runtime.functions.hipInit);
     paths = {runtime.path, concat(folder, "/libhiprtc.so.", majors.front()), concat(folder, "/libhiprtc.so")};
   };
-  status_of(list, [](const char*) {});
+  status_of(list);
   return paths;
 }
 
