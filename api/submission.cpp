@@ -5,19 +5,20 @@
 namespace gpuprim {
 namespace {
 
-// Made ahead, since a copy needs no memory.
+// Made ahead, since a copy of it needs no memory.
 const Error& outputs_lost = *new Error(
     GPUPRIM_ERROR_DEVICE, "memory ran out after the call's work had begun, so its outputs are lost; free some memory");
-const Error& kernel_missing = *new Error(
-    GPUPRIM_ERROR_DEVICE, "a kernel could not be loaded after the call's work had begun, so its outputs are lost");
 
 }  // namespace
 
 void rethrow_after_writing() {
-  const gpuprim_status status = status_of([] { throw; });
-  if (status == GPUPRIM_ERROR_MEMORY) throw Error(outputs_lost);
-  if (status == GPUPRIM_ERROR_COMPILE) throw Error(kernel_missing);
-  throw;
+  if (status_of([] { throw; }) == GPUPRIM_ERROR_MEMORY) throw Error(outputs_lost);
+  try {
+    throw;
+  } catch (const Error& error) {
+    if (error.status() != GPUPRIM_ERROR_COMPILE) throw;
+    fail(GPUPRIM_ERROR_DEVICE, "the call's work had begun, so its outputs are lost: ", error.what());
+  }
 }
 
 Submission::Submission(gpuprim_stream& stream)

@@ -26,4 +26,17 @@ inline Keys sorted(Keys keys) {
   return keys;
 }
 
+// The segments before the last share `spread` items, and the last has the rest of the `length`.
+inline Keys random_offsets(size_t segments, uint32_t spread, uint32_t length) {
+  Keys offsets = random_keys(spread + 1, segments);
+  for (uint32_t& offset : offsets) offset %= spread;
+  offsets.push_back(length);
+  return sorted(offsets);
+}
+
+inline Keys sorted_within(const Keys& offsets, Keys keys) {
+  for (size_t k = 0; k + 1 < offsets.size(); ++k) std::sort(keys.begin() + offsets[k], keys.begin() + offsets[k + 1]);
+  return keys;
+}
+
 }  // namespace gpuprim::test

@@ -241,7 +241,8 @@ TEST_CASE_FIXTURE(Machine, "a fault of the device is reported, and the stream go
   ledger.enqueue_status = GPUPRIM_ERROR_DEVICE;
   refused(gpuprim_sort(stream, keys.get(), keys.get(), nullptr), "mock: the device is on fire", GPUPRIM_ERROR_DEVICE);
   ledger.enqueue_status = GPUPRIM_ERROR_COMPILE;
-  refused(gpuprim_sort(stream, keys.get(), keys.get(), nullptr), "its outputs are lost", GPUPRIM_ERROR_DEVICE);
+  refused(gpuprim_sort(stream, keys.get(), keys.get(), nullptr), "outputs are lost: mock: the device",
+          GPUPRIM_ERROR_DEVICE);
   ledger.enqueue_status = 99;
   refused(gpuprim_sort(stream, keys.get(), keys.get(), nullptr), "on fire", GPUPRIM_ERROR_INTERNAL);
   ledger = {};

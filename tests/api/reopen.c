@@ -6,12 +6,16 @@
 
 /* Enough for the CPU plugin to start its threads. */
 enum { length = 300000 };
+/* The status with no device. */
+enum { skipped = 77 };
 
 #define FIND(library, function) ((__typeof__(&(function)))dlsym(library, #function))
 
 static int sorts(void* library) {
   static int32_t items[length];
   for (int32_t i = 0; i < length; ++i) items[i] = length - 1 - i;
+  gpuprim_device* device = NULL;
+  if (FIND(library, gpuprim_device_get)(0, &device) != GPUPRIM_OK) exit(skipped);
   gpuprim_array* keys = NULL;
   if (FIND(library, gpuprim_array_wrap_host)(items, GPUPRIM_I32, length, &keys) != GPUPRIM_OK ||
       FIND(library, gpuprim_sort)(NULL, keys, keys, NULL) != GPUPRIM_OK) {

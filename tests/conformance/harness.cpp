@@ -331,9 +331,12 @@ void leave_out(const std::string& what_and_why) { ++summary().left_out[what_and_
 
 std::vector<uint64_t> edge_sizes(uint64_t cap) {
   std::vector<uint64_t> sizes;
-  for (const uint64_t first : {4, 6, 9}) {
-    for (uint64_t edge = first; edge < cap; edge *= 2) sizes.insert(sizes.end(), {edge - 1, edge, edge + 1});
-  }
+  const auto add = [&](uint64_t first, uint64_t end) {
+    for (uint64_t edge = first; edge < end; edge *= 2) sizes.insert(sizes.end(), {edge - 1, edge, edge + 1});
+  };
+  for (const uint64_t first : {4, 6, 9}) add(first, cap);
+  // Blocks of 128 to 512 threads.
+  for (uint64_t items = 5; items < 24; items += 2) add(128 * items, std::min(1024 * items, cap));
   std::sort(sizes.begin(), sizes.end());
   sizes.erase(std::unique(sizes.begin(), sizes.end()), sizes.end());
   return sizes;

@@ -125,6 +125,9 @@ using Body = std::function<void(Trial&)>;
 void run_case(const Device& device, const std::string& name, const Body& body);
 void run_case(const std::string& name, const Body& body);  // on every device
 
+// Names the case of a fault that is known from other libraries. Lavapipe runs all of these, at their full size.
+inline std::string pitfall(const std::string& name) { return "pitfall: " + name; }
+
 // The random cases of one combination. They need the same kernels, and so fall to one shard.
 void run_combination(const Device& device, const std::string& name, const RandomRun& run, const Body& body);
 
@@ -134,7 +137,7 @@ void run_across_devices(const std::string& name, const std::function<void(Trial&
 // Lists, in the run's summary, something that could not be tested.
 void leave_out(const std::string& what_and_why);
 
-// Either side of, and at, every 2^k, 3 * 2^k and 9 * 2^k in [3, cap]: tiles are such multiples.
+// Either side of, and at, every 2^k, 3 * 2^k and 9 * 2^k in [3, cap], and every size that a tile may have.
 std::vector<uint64_t> edge_sizes(uint64_t cap);
 
 // From `least` to `most`, with every order of magnitude as likely, and often next to a multiple of a power of two.

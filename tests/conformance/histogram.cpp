@@ -285,27 +285,25 @@ TEST_CASE("histogram counts crowded items, in shared memory and beyond it") {
 }
 
 TEST_CASE("many bins need no more scratch than their counts take") {
-  for (const Device& device : devices()) {
-    if (device.is_software_gpu() || settings().small) {
-      leave_out("2^25 bins on " + device.name + ": the device is emulated, or sizes are to be small");
-      continue;
-    }
-    run_case(device, "histogram with many bins", [](Trial& trial) {
-      constexpr uint64_t bins = 1U << 25U;
-      const Array counts = allocate(trial.device.handle, GPUPRIM_U32, bins);
-      const Options options{sizeof options, whole(0), whole(bins)};
-      const auto call = [&](Type type) {
-        return [&, type](gpuprim_stream* stream) {
-          return gpuprim_histogram(stream, generate(bins, "i", {}, type).get(), counts.get(), &options);
-        };
+  run_case("histogram with many bins", [](Trial& trial) {
+    constexpr uint64_t bins = 1U << 25U;
+    const Options options{sizeof options, whole(0), whole(bins)};
+    const auto call = [&](Type type, const Array& counts) {
+      return [&, type](gpuprim_stream* stream) {
+        return gpuprim_histogram(stream, generate(bins, "i", {}, type).get(), counts.get(), &options);
       };
-      for (const Type type : {GPUPRIM_U32, GPUPRIM_F32, GPUPRIM_F64}) {
-        expect(trial.dry_run(call(type)) <= bins * sizeof(uint32_t) + 1024, "the scratch is larger than the counts");
-      }
-      trial.run(call(GPUPRIM_U32));
-      expect_equal("counts", trial.download(counts.get()), Items::of(GPUPRIM_U32, std::vector<uint32_t>(bins, 1)));
-    });
-  }
+    };
+    for (const Type type : {GPUPRIM_U32, GPUPRIM_F32, GPUPRIM_F64}) {
+      const uint64_t scratch = trial.dry_run(call(type, placeholder(GPUPRIM_U32, bins)));
+      expect(scratch <= bins * sizeof(uint32_t) + 1024, "the scratch is larger than the counts");
+    }
+    if (trial.device.is_software_gpu() || settings().small) {
+      return leave_out("counting in 2^25 bins on " + trial.device.name + ": it is emulated, or sizes are to be small");
+    }
+    const Array counts = allocate(trial.device.handle, GPUPRIM_U32, bins);
+    trial.run(call(GPUPRIM_U32, counts));
+    expect_equal("counts", trial.download(counts.get()), Items::of(GPUPRIM_U32, std::vector<uint32_t>(bins, 1)));
+  });
 }
 
 TEST_CASE("a histogram may have 2^28 bins") {

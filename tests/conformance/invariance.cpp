@@ -14,7 +14,7 @@ Items Shifts::run(Trial& trial, const Items& input, uint64_t out_length, const U
 }
 
 void run_shifts(const std::string& name, const std::function<void(Trial&, const Shifts&)>& body) {
-  run_case(name + " at every alignment", [&](Trial& trial) {
+  run_case(pitfall(name + " at every alignment"), [&](Trial& trial) {
     for (uint64_t shift = 0; shift < 16; ++shift) {
       body(trial, {shift, shift});
       body(trial, {shift, (7 * shift + 1) % 16});
@@ -23,7 +23,7 @@ void run_shifts(const std::string& name, const std::function<void(Trial&, const 
 }
 
 void expect_repeatable(Trial& trial, const std::vector<Items>& inputs, uint64_t out_length, const UnaryCall& call) {
-  const uint64_t repeats = trial.device.is_software_gpu() || settings().small ? 3 : 200;
+  const uint64_t repeats = (trial.device.is_software_gpu() && !settings().full) || settings().small ? 3 : 200;
   const Items poisoned(inputs[0].type(), out_length);
   const Array in = trial.upload(inputs[0]);
   const Array out = trial.upload(poisoned);

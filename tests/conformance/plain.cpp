@@ -123,14 +123,12 @@ TEST_CASE("the other primitives are right at the edges of tiles and at every ali
     };
     for (const Device& device : devices()) {
       const std::string name = std::string("plain ") + plain.name + " at every edge size and alignment";
-      if (device.is_software_gpu() && !settings().full) {
-        leave_out("every edge size of the plain calls on " + device.name + ": it is emulated, and the run is not full");
-        continue;
-      }
+      const uint64_t cap = device.is_software_gpu() && !settings().full ? 5000 : device.size_cap();
       run_case(device, name, [&](Trial& trial) {
         for (const uint64_t length : {0, 1, 2}) check(trial, length, {});
-        for (const uint64_t length : edge_sizes(device.size_cap())) check(trial, length, {});
-        for (uint64_t shift = 0; shift < 16; ++shift) check(trial, 20'021, {shift, (7 * shift + 1) % 16});
+        for (const uint64_t length : edge_sizes(cap)) check(trial, length, {});
+        for (uint64_t shift = 0; shift < 16; ++shift)
+          check(trial, std::min<uint64_t>(20'021, cap + 21), {shift, (7 * shift + 1) % 16});
       });
     }
   }

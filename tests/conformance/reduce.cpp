@@ -76,7 +76,7 @@ TEST_CASE("reduce takes init from a table") {
 }
 
 TEST_CASE("in a minimum a NaN wins, and of equal items the first") {
-  run_case("reduce min of special floats", [](Trial& trial) {
+  run_case(pitfall("reduce min of special floats"), [](Trial& trial) {
     const gpuprim_reduce_options options{sizeof options, "min"};
     const auto check = [&](const std::vector<uint32_t>& bits, uint32_t expected) {
       const Operand in(trial, "in", View::allocated, Items::of(GPUPRIM_F32, bits));
@@ -102,7 +102,7 @@ TEST_CASE("in a minimum a NaN wins, and of equal items the first") {
 
 TEST_CASE("a float sum has the same bits on every run and at every alignment") {
   const auto sum = [](gpuprim_stream* stream, auto* in, auto* out) { return gpuprim_reduce(stream, in, out, {}); };
-  run_case("reduce of rough floats, repeated", [&](Trial& trial) {
+  run_case(pitfall("reduce of rough floats, repeated"), [&](Trial& trial) {
     const uint64_t length = trial.device.size_cap() / 2;
     expect_repeatable(trial, {rough_floats(length, 0), rough_floats(length, 1)}, 1, sum);
   });

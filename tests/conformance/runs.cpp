@@ -330,7 +330,7 @@ TEST_CASE("float sums by key have the same bits on every run and at every alignm
       return gpuprim_reduce_by_key(on, keys.get(), in, firsts.get(), out, count.get(), nullptr);
     });
   };
-  run_case("reduce by key of rough floats, repeated", [&](Trial& trial) {
+  run_case(pitfall("reduce by key of rough floats, repeated"), [&](Trial& trial) {
     const uint64_t large = trial.device.size_cap() / 4;
     with_runs(trial, {7, large, 1001, 130, large / 3, 5000, 33},
               [&](uint64_t length, uint64_t runs, const UnaryCall& call) {

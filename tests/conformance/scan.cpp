@@ -121,9 +121,23 @@ TEST_CASE("an exclusive scan into one more item also writes the total") {
   });
 }
 
+TEST_CASE("a scan may have more tiles than a Vulkan grid has blocks") {
+  for (const Device& device : devices()) {
+    if (std::string_view(device.info.backend) != "vulkan") continue;
+    run_case(device, pitfall("scan of more than 65,535 tiles"), [](Trial& trial) {
+      const uint64_t length = Trial::capped(uint64_t{66'000} * (trial.device.is_software_gpu() ? 1024 : 16'384));
+      const Array out = allocate(trial.device.handle, GPUPRIM_U8, length);
+      require_ok(gpuprim_scan(trial.stream(), generate(length, "u8(i % 257 == 0)").get(), out.get(), nullptr));
+      const Operand right(trial, "the number of right items", View::allocated, GPUPRIM_U64, 1);
+      require_ok(gpuprim_reduce(trial.stream(), map(out.get(), "x == u8(i / 257 + 1)").get(), right.get(), nullptr));
+      right.expect(Items::of<uint64_t>(GPUPRIM_U64, {length}));
+    });
+  }
+}
+
 TEST_CASE("a float scan has the same bits on every run and at every alignment") {
   const auto sums = [](gpuprim_stream* stream, auto* in, auto* out) { return gpuprim_scan(stream, in, out, {}); };
-  run_case("scan of rough floats, repeated", [&](Trial& trial) {
+  run_case(pitfall("scan of rough floats, repeated"), [&](Trial& trial) {
     const uint64_t length = trial.device.size_cap();
     expect_repeatable(trial, {rough_floats(length, 0), rough_floats(length, 1)}, length, sums);
   });

@@ -101,15 +101,15 @@ TEST_CASE("a call keeps within the caller's scratch") {
       return [function, &in, &out](gpuprim_stream* stream) { return function(stream, in.get(), out.get(), nullptr); };
     };
   };
-  run_case("tight scratch in a reduce", [&](Trial& trial) {
+  run_case(pitfall("tight scratch in a reduce"), [&](Trial& trial) {
     const Items input = trial.input(GPUPRIM_U32, Trial::capped(100'003));
     check_tight_scratch(trial, input, reference::reduce(input, sum), calling(gpuprim_reduce));
   });
-  run_case("tight scratch in a scan", [&](Trial& trial) {
+  run_case(pitfall("tight scratch in a scan"), [&](Trial& trial) {
     const Items input = trial.input(GPUPRIM_U32, Trial::capped(100'003));
     check_tight_scratch(trial, input, reference::inclusive_scan(input, sum), calling(gpuprim_scan));
   });
-  run_case("tight scratch in a sort", [&](Trial& trial) {
+  run_case(pitfall("tight scratch in a sort"), [&](Trial& trial) {
     const Items input = trial.input(GPUPRIM_U32, Trial::capped(50'003));
     check_tight_scratch(trial, input, input.gather(reference::sorted_indices(input)), calling(gpuprim_sort));
   });

@@ -360,7 +360,8 @@ TEST_CASE("sort compares only the given bits") {
     for (const Ranges& ranges : chosen) {
       for (const SortOrder& order : ranges.orders) {
         const Request request{.order = order};
-        run_case(device, "sort of " + name_of(ranges.key) + describe(request), [&](Trial& trial) {
+        const std::string name = "sort of " + name_of(ranges.key) + describe(request);
+        run_case(device, ranges.key == GPUPRIM_U64 ? pitfall(name) : name, [&](Trial& trial) {
           check_sort(trial, request, trial.input(ranges.key, 30'011));
           for (const uint64_t length : trial.sizes(ranges.key))
             check_sort(trial, request, trial.keys(ranges.key, length));
@@ -390,7 +391,7 @@ TEST_CASE("sort through double buffers leaves the result in the current arrays")
 }
 
 TEST_CASE("sort puts NaNs last, in their order") {
-  run_case("sort of NaNs", [](Trial& trial) {
+  run_case(pitfall("sort of NaNs"), [](Trial& trial) {
     for (const uint64_t length : {uint64_t{32}, uint64_t{129}, Trial::capped(1'000'000)}) {
       trial.note(std::to_string(length) + " keys");
       Items keys = reference::cast(Items::of(GPUPRIM_U64, iota(length)), GPUPRIM_F32);
@@ -403,7 +404,7 @@ TEST_CASE("sort puts NaNs last, in their order") {
 }
 
 TEST_CASE("sort keeps infinities apart from the largest finite value") {
-  run_case("sort of infinities", [](Trial& trial) {
+  run_case(pitfall("sort of infinities"), [](Trial& trial) {
     Items keys = trial.input(GPUPRIM_F32, Trial::capped(100'000), Pattern::bell);
     for (uint64_t i = 0; i < keys.size(); i += 3) {
       keys.set_bits(i, 0, from_double(GPUPRIM_F32, trial.random.pick<double>({-HUGE_VAL, HUGE_VAL, FLT_MAX})));
@@ -414,7 +415,7 @@ TEST_CASE("sort keeps infinities apart from the largest finite value") {
 
 TEST_CASE("sort takes the two zeros as equal") {
   for (const uint32_t descending : {0, 1}) {
-    run_case(descending != 0 ? "sort of zeros downwards" : "sort of zeros upwards", [&](Trial& trial) {
+    run_case(pitfall(descending != 0 ? "sort of zeros downwards" : "sort of zeros upwards"), [&](Trial& trial) {
       for (const uint64_t length : {4, 400, 40'000}) {
         Items keys(GPUPRIM_F32, length);
         for (uint64_t i = 0; i < length; ++i) keys.set_bits(i, 0, i % 2 << 31U);
@@ -429,7 +430,7 @@ TEST_CASE("sort takes the two zeros as equal") {
 }
 
 TEST_CASE("sort does not take the largest key for padding") {
-  run_case("argsort of INT32_MAX", [](Trial& trial) {
+  run_case(pitfall("argsort of INT32_MAX"), [](Trial& trial) {
     const Request argsort{.drop_keys = true, .index_type = GPUPRIM_I32};
     expect(check_sort(trial, argsort, numbers(GPUPRIM_I32, {5, INT32_MAX, 2})) == std::vector<uint64_t>{2, 0, 1},
            "the indices are not 2, 0, 1");
@@ -475,7 +476,7 @@ TEST_CASE("sort orders each segment by itself, and leaves other items untouched"
       check_sort(trial, {}, trial.keys(GPUPRIM_U32, cut.length(), pattern), &cut);
     }
   });
-  run_case("segment sort of 70,000 short segments", [](Trial& trial) {
+  run_case(pitfall("segment sort of 70,000 short segments"), [](Trial& trial) {
     const Cut cut(trial, {}, Lengths(Trial::capped(280'000) / 4, 4));
     check_sort(trial, {}, repeated(GPUPRIM_U32, {3, 1, 2, 0}, cut.length()), &cut);
   });

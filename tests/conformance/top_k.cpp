@@ -226,7 +226,7 @@ TEST_CASE("top-k gives the first k items of a stable sort") {
 }
 
 TEST_CASE("top-k is exact on ties, sorted keys and special floats") {
-  run_case("top k of hard floats", [](Trial& trial) {
+  run_case(pitfall("top k of hard floats"), [](Trial& trial) {
     for (const uint64_t k : {3, 100, 1500}) for_hard_floats(trial, [&](const Items& in) { check_top_k(trial, in, k); });
 
     trial.note("padding leaks");

@@ -28,6 +28,11 @@ function(add_cuda_test name)
   set_tests_properties(cuda.${name} PROPERTIES ENVIRONMENT "GPUPRIM_BACKEND=cuda;GPUPRIM_CACHE_DIR=${GPUPRIM_TEST_CACHE_DIR}")
 endfunction()
 
+if(TARGET reopen)
+  add_cuda_test(reopen.gpu reopen $<TARGET_SONAME_FILE:gpuprim>)
+  set_tests_properties(cuda.reopen.gpu PROPERTIES SKIP_RETURN_CODE 77 FAIL_REGULAR_EXPRESSION ".")
+endif()
+
 # With no GPU: on a mock of the driver, which is the only file in its folder and has no unversioned link.
 set(mock_folder ${CMAKE_CURRENT_BINARY_DIR}/mock)
 add_library(gpuprim_mock_driver SHARED mock_driver.cpp)

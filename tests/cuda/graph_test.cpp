@@ -109,20 +109,13 @@ TEST_CASE("a sort of 501 segments is captured as the first call, and replayed on
       gpuprim_segments_release(segments);
       require_ok(status);
     });
-    // The segments before the last share so many items, and the last has all the others.
     for (const uint32_t spread : {uint32_t{key_count}, 2000U, 100'000U}) {
       CAPTURE(spread);
-      Keys bounds = random_keys(spread, segment_count);
-      for (uint32_t& bound : bounds) bound %= spread;
-      bounds = sorted(bounds);
-      bounds.push_back(key_count);
-      Keys expected = random_keys(spread + 1);
-      keys.write(expected);
+      const Keys bounds = random_offsets(segment_count, spread, key_count);
+      keys.write(random_keys(spread));
       offsets.write(bounds);
       graph.launch(stream.native());
-      for (size_t s = 0; s < segment_count; ++s)
-        std::sort(expected.begin() + bounds[s], expected.begin() + bounds[s + 1]);
-      REQUIRE(keys.read() == expected);
+      REQUIRE(keys.read() == sorted_within(bounds, random_keys(spread)));
       require_ok(gpuprim_stream_check(stream.get()));
     }
   });

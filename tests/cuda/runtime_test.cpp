@@ -6,6 +6,7 @@
 
 #include "tests/cuda/gpu.hpp"
 #include "tests/cuda/warp_checks.hpp"
+#include "tests/fiber/temporary_folder.hpp"
 
 namespace gpuprim::test {
 namespace {
@@ -113,7 +114,9 @@ TEST_CASE("handles may be live at exit, or released by an exit handler that runs
   static gpuprim_array* array = nullptr;
   static gpuprim_stream* stream = nullptr;
   on_gpu([] {});
-  in_new_process([] {
+  const TemporaryFolder folder;
+  in_new_process([&] {
+    REQUIRE(std::freopen(folder.path("stderr").c_str(), "w", stderr) != nullptr);
     std::atexit([] {
       gpuprim_array_release(array);
       gpuprim_stream_release(stream);
@@ -122,6 +125,7 @@ TEST_CASE("handles may be live at exit, or released by an exit handler that runs
     stream = create<Stream>(gpuprim_stream_create, cuda_device()).release();
     require_ok(gpuprim_sort(stream, array, allocate_keys().release(), nullptr));
   });
+  CHECK(folder.read("stderr").empty());
 }
 
 TEST_CASE("work is ordered with the application's on a wrapped stream, on stream 0 and on the default stream") {

@@ -206,6 +206,28 @@ TEST_CASE("a launch has fewer than 2^32 threads") {
   });
 }
 
+TEST_CASE("after a fork the GPU is refused by name") {
+  on_mock(6, {"gfx90a"}, [](MockRuntime& mock) {
+    const Array items = allocate(hip_device(), GPUPRIM_U32, 1000);
+    in_new_process([&] { require_refusal(try_square(nullptr, items.get()), GPUPRIM_ERROR_NO_DEVICE, "fork"); });
+    require_ok(try_square(nullptr, items.get()));
+    REQUIRE(mock.launches == 1);
+  });
+}
+
+TEST_CASE("a program may exit in silence with live handles, and release others from an exit handler") {
+  const TemporaryFolder folder;
+  on_mock(6, {"gfx90a"}, [&](MockRuntime&) {
+    static gpuprim_array* items = nullptr;
+    std::atexit([] { gpuprim_array_release(items); });
+    items = allocate(hip_device(), GPUPRIM_U32, 1000).release();
+    static gpuprim_stream* const stream = create<Stream>(gpuprim_stream_create, hip_device()).release();
+    require_ok(try_square(stream, items));
+    REQUIRE(std::freopen(folder.path("stderr").c_str(), "w", stderr) != nullptr);
+  });
+  CHECK(folder.read("stderr").empty());
+}
+
 TEST_SUITE_END();
 
 }  // namespace

@@ -105,6 +105,28 @@ TEST_CASE("two recorded sorts are replayed together, after other calls have used
   }
 }
 
+TEST_CASE("a sort of 501 segments is recorded as the first call, and replayed on new keys and offsets") {
+  constexpr uint32_t length = 30'000;
+  constexpr size_t segment_count = 501;
+  const Application app;
+  const Mapped keys(app, length), offsets(app, segment_count + 1);
+  const Recording recording(app, [&](gpuprim_stream* stream) {
+    const auto segments = create<Segments>(gpuprim_segments_offsets, offsets.get());
+    const gpuprim_sort_options options{.size = sizeof options, .segments = segments.get()};
+    require_ok(gpuprim_sort(stream, keys.get(), keys.get(), &options));
+  });
+  for (const uint32_t spread : {length, 2000U}) {
+    CAPTURE(spread);
+    const Keys bounds = random_offsets(segment_count, spread, length);
+    keys.write(random_keys(spread, length));
+    offsets.write(bounds);
+    submit_commands(&app, recording.commands, nullptr);
+    app.wait();
+    CHECK(keys.read() == sorted_within(bounds, random_keys(spread, length)));
+    CHECK(gpuprim_stream_check(recording.stream.get()) == GPUPRIM_OK);
+  }
+}
+
 TEST_CASE("select, sort and reduce by key are recorded together, and replayed on data that gives other counts") {
   constexpr size_t length = 30'000;
   const Application app;
