@@ -10,6 +10,7 @@
 #include <list>
 #include <map>
 #include <memory>
+#include <mutex>
 #include <span>
 #include <utility>
 
@@ -52,6 +53,7 @@ struct State {
   uint64_t allocated_bytes = 0;
   uint64_t recordings = 0;
   Ledger ledger;
+  std::mutex mutex;
 };
 
 // Never destroyed, since exit handlers release handles.
@@ -349,6 +351,16 @@ gpuprim_status describe(uint32_t device, gpuprim_plugin_device_info* info) {
                                                  .traits = GPUPRIM_TRAIT_NATIVE});
 }
 
+template <auto Entry, auto... Others>
+void lock_around(gpuprim_plugin& table) {
+  static const auto unlocked = table.*Entry;
+  table.*Entry = [](auto... arguments) {
+    const std::lock_guard lock(state().mutex);
+    return unlocked(arguments...);
+  };
+  if constexpr (sizeof...(Others) != 0) lock_around<Others...>(table);
+}
+
 gpuprim_status entry(uint32_t newest_version, const gpuprim_plugin_host* host, gpuprim_plugin* plugin) {
   state().library = host;
   *plugin = {.size = sizeof *plugin,
@@ -360,6 +372,11 @@ gpuprim_status entry(uint32_t newest_version, const gpuprim_plugin_host* host, g
   fill_memory_entries(*plugin);
   fill_stream_entries(*plugin);
   fill_event_entries(*plugin);
+  // A call in chunks uses these on two threads.
+  using Table = gpuprim_plugin;
+  lock_around<&Table::run, &Table::allocate, &Table::deallocate, &Table::upload, &Table::download, &Table::copy,
+              &Table::stream_synchronize, &Table::event_record, &Table::event_query, &Table::event_synchronize>(
+      *plugin);
 
   void* cpu = dlopen(CPU_PLUGIN_PATH, RTLD_NOW | RTLD_LOCAL);
   if (cpu == nullptr) return failure(GPUPRIM_ERROR_NO_DEVICE, dlerror());

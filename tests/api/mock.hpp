@@ -1,5 +1,5 @@
 // The backend "mock": GPUs whose work stays queued until something waits for it, and is then done by the CPU plugin.
-// An operation on memory that is not a live allocation of its device fails the test. For one thread at a time.
+// An operation on memory that is not a live allocation of its device fails the test. For one call at a time.
 #pragma once
 
 #include <gpuprim/plugin.h>
