@@ -47,11 +47,7 @@ void exact_sum(gpuprim_stream* stream, const Array& in, const Array& out, const 
     return gpuprim_exact_sum_operation{
         .in = operation.input(items), .init = operation.function(init), .out = operation.sink_of(&out)};
   });
-  try {
-    return call.run();
-  } catch (const Error& error) {
-    if (!chunks::may_cure(call, error)) throw;
-  }
+  if (chunks::try_whole(call, [] {})) return;
   fail(GPUPRIM_ERROR_MEMORY, "`in` does not fit ", call.stream().device().label(),
        ", and a `reproducible` sum is not worked in chunks; sum it on the CPU, which gives the same bits");
 }

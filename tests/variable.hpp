@@ -12,4 +12,6 @@ inline std::string variable(const char* name, const char* fallback = "") {
   return value != nullptr && *value != '\0' ? value : fallback;
 }
 
+inline bool is_full_run() { return variable("GPUPRIM_TEST_FULL") == "1"; }
+
 }  // namespace gpuprim::test

@@ -41,7 +41,7 @@ bool Evaluator::copies_nothing() const {
 }
 
 bool Evaluator::points_into_column(const Step& step) const {
-  return step.node.opcode == GPUPRIM_NODE_ITEM && step.varies && reads_ == Reads::kInPlace &&
+  return step.node.opcode == GPUPRIM_NODE_ITEM && reads_ == Reads::kInPlace &&
          step.column.stride == field_size(step.node.type);
 }
 

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "tests/conformance/handles.hpp"
+#include "tests/variable.hpp"
 
 namespace gpuprim::test {
 
@@ -208,11 +209,6 @@ inline void call_every_type(DryCalls& calls) {
   calls.scan(widest, "sum");
   calls.sort(widest, widest);
   calls.sort(GPUPRIM_U32, GPUPRIM_OPAQUE(256));
-}
-
-inline bool is_full_run() {
-  const char* full = std::getenv("GPUPRIM_TEST_FULL");
-  return full != nullptr && std::string_view(full) == "1";
 }
 
 }  // namespace gpuprim::test

@@ -19,8 +19,6 @@ void expect(bool holds, const Parts&... parts) {
   if (!holds) throw std::runtime_error(concat(parts...));
 }
 
-bool is_full() { return variable("GPUPRIM_TEST_FULL") == "1"; }
-
 const pid_t first_process = getpid();
 
 // What all the processes of a run have done.
@@ -211,7 +209,7 @@ std::vector<Scenario> sample(size_t step, unsigned traits = 0) {
   std::vector<Scenario> chosen;
   size_t turn = 0;
   for (const Scenario& scenario : scenarios()) {
-    if ((scenario.traits & traits) == traits && (turn++ % step == 0 || is_full())) chosen.push_back(scenario);
+    if ((scenario.traits & traits) == traits && (turn++ % step == 0 || is_full_run())) chosen.push_back(scenario);
   }
   return chosen;
 }
@@ -239,7 +237,7 @@ TEST_CASE("a call survives each fault") {
   constexpr std::array placements{Placement::device, Placement::host, Placement::strided, Placement::host_results};
   constexpr std::array forms{Form::whole, Form::rows, Form::offsets, Form::ranges, Form::runs};
   // Without the whole product, a scenario comes once or twice.
-  const bool takes_all = is_full() && !is_tested("vulkan");
+  const bool takes_all = is_full_run() && !is_tested("vulkan");
   size_t turn = 0;
   // A software driver takes seconds to compile a kernel.
   for (const Scenario& scenario : sample(is_tested("vulkan") ? 11 : 1)) {
