@@ -64,8 +64,7 @@ gpuprim_status gpuprim_adjacent_difference(gpuprim_stream* stream, const gpuprim
     if (segments != nullptr) check_segments(*segments, *in);
     if (segments != nullptr && segments->are_runs()) neighbours = within_runs(neighbours, edge, *segments, right);
 
-    Call call(stream, {input("in", in), output("out", out).may_be("in")}, arguments, Effort::one_pass,
-              operands_of(segments));
+    Call call(stream, {input("in", in), output("out", out).may_be("in")}, arguments, {}, operands_of(segments));
     const auto describe = [&](Operation& operation) {
       return gpuprim_adjacent_operation{.in = operation.input(neighbours.in),
                                         .combine = operation.function(neighbours.combine),

@@ -133,7 +133,7 @@ void find_extreme(Extreme extreme, gpuprim_stream* stream, const Array& in, cons
   const bool relative = !read_flag("array_indices", options.array_indices) && outputs.index != nullptr;
 
   Call call(stream, {input("in", &in), output("value", outputs.value), output("index", outputs.index)}, {},
-            Effort::one_pass, operands_of(segments));
+            {.per_item = 3}, operands_of(segments));
   if (segments == nullptr) {
     add_whole(call, extreme, in, outputs);
   } else if (segments->are_runs()) {

@@ -26,8 +26,8 @@ HostValues bytes_of(const Range& range) { return {static_cast<std::byte*>(range.
 
 }  // namespace
 
-Call::Call(gpuprim_stream* stream, std::initializer_list<Operand> operands, const Arguments& arguments, Effort effort,
-           Operands more)
+Call::Call(gpuprim_stream* stream, std::initializer_list<Operand> operands, const Arguments& arguments,
+           const Effort& effort, Operands more)
     : operands_(gather(operands, arguments, more, arena_)),
       in_place_(check_outputs(operands_)),
       stream_(choose_stream(stream, operands_, effort)) {

@@ -7,7 +7,7 @@
 #include <list>
 #include <memory_resource>
 
-#include "api/operand.hpp"
+#include "api/effort.hpp"
 #include "api/operation.hpp"
 #include "api/scope.hpp"
 
@@ -18,7 +18,7 @@ class Call {
   // The first Call of an entry point gives its Trace the operands.
   // The tables in `arguments` are operands too, and so are `more`.
   Call(gpuprim_stream* stream, std::initializer_list<Operand> operands, const Arguments& arguments = {},
-       Effort effort = Effort::one_pass, Operands more = {});
+       const Effort& effort = {}, Operands more = {});
 
   [[nodiscard]] gpuprim_stream& stream() const { return stream_; }
   [[nodiscard]] Operands operands() const { return operands_; }

@@ -1,7 +1,5 @@
 #include "api/crew.hpp"
 
-#include <sched.h>
-
 #include <algorithm>
 
 #include "support/threads.hpp"
@@ -11,11 +9,6 @@ namespace {
 
 // Starting a thread may take as long as a piece does.
 constexpr uint64_t fewest_pieces_for_thread = 2;
-
-uint64_t usable_cores() {
-  cpu_set_t mask;
-  return sched_getaffinity(0, sizeof mask, &mask) == 0 ? CPU_COUNT(&mask) : std::thread::hardware_concurrency();
-}
 
 uint64_t threads_for(uint64_t pieces) {
   const uint64_t useful = pieces / fewest_pieces_for_thread;

@@ -114,8 +114,10 @@ gpuprim_status gpuprim_expand(gpuprim_stream* stream, const gpuprim_array* in, c
     if (opts.indices != nullptr) require_indices("indices", *opts.indices, lengths->length);
     if (opts.ranks != nullptr) require_indices("ranks", *opts.ranks, room.length);
 
-    Call call(stream, {input("in", in), input("lengths", lengths), output("out", out), output("indices", opts.indices),
-                       output("ranks", opts.ranks), output("count", count)});
+    Call call(stream,
+              {input("in", in), input("lengths", lengths), output("out", out), output("indices", opts.indices),
+               output("ranks", opts.ranks), output("count", count)},
+              {}, {.per_item = 5.5, .keeps_outputs = true});
     add_expand(call, *lengths, common_extent({lengths, in}), results_of(in, out, opts), room, count);
     call.run();
   });

@@ -19,6 +19,9 @@ class Operator {
   // The same operator, with its tables elsewhere.
   [[nodiscard]] Operator with_formula(Formula formula) const;
 
+  // Of a fold that takes so long for each item unless the operator is built in.
+  [[nodiscard]] Effort effort(double per_item) const { return is_builtin() ? Effort{} : Effort{per_item, &formula_}; }
+
   gpuprim_operator describe(Operation& operation) const;
 
  private:

@@ -62,7 +62,10 @@ void run_merge(gpuprim_stream* stream, const Merge& merge) {
             {input("a", merge.a), input("b", merge.b), input("a_values", options.a_values),
              input("b_values", options.b_values), output("out", merge.out), output("out_values", options.out_values),
              output("count", merge.count)},
-            arguments);
+            arguments,
+            {.per_item = merge.count != nullptr ? 12.0 : 8.0,
+             .items = merge.a->length + merge.b->length,
+             .keeps_outputs = merge.count != nullptr});
 
   const uint32_t key_fields = merge.a->items.results.size();
   const FieldTypes value_types = options.out_values ? fields_of(options.out_values->type) : FieldTypes{};

@@ -52,7 +52,8 @@ gpuprim_status gpuprim_nth(gpuprim_stream* stream, const gpuprim_array* in, uint
     }
     const Formula rank = opts.rank != nullptr ? rank_in(*opts.rank) : count_of(Extent{k});
 
-    Call call(stream, {input("in", in), input("rank", opts.rank), output("value", value), output("index", index)});
+    Call call(stream, {input("in", in), input("rank", opts.rank), output("value", value), output("index", index)}, {},
+              {.per_item = 5.5, .launches = 30'000});
     add_nth(call, *in, rank, descending, destination_of(value), destination_of(index));
     call.run();
   });

@@ -1,5 +1,6 @@
 #include "api/operand.hpp"
 
+#include "api/effort.hpp"
 #include "api/overlap.hpp"
 
 namespace gpuprim {
@@ -28,30 +29,7 @@ bool check_against(const Operand& out, const Operand& other) {
   return in_place;
 }
 
-// The cost rule, in nanoseconds. A GPU is worth it if the CPU would take longer than the transfers. Reading and
-// writing plain arrays is never slower than sending them, so one pass over them stays on the CPU; a sort of 32-bit keys
-// moves at about 180,000 keys, and a view that computes much from little memory moves too.
-bool is_worth_a_gpu(Operands operands, Effort effort) {
-  constexpr double per_gpu_call = 500'000;
-  constexpr double per_byte_sent = 0.15;
-  constexpr double per_byte_sorted = 1;
-  constexpr double per_node = 0.1;
-
-  double on_gpu = per_gpu_call;
-  for_each_stored_column(operands, [&](const Operand&, const Column& column) {
-    on_gpu += per_byte_sent * static_cast<double>(column.length) * field_size(column.type);
-  });
-  double on_cpu = 0;
-  for (const Operand& operand : operands) {
-    if (operand.written || operand.number) continue;
-    double per_item = per_node * static_cast<double>(operand.array->items.nodes.size());
-    if (effort == Effort::sort) per_item += per_byte_sorted * layout_of(operand.array->type).size;
-    on_cpu += per_item * static_cast<double>(operand.array->length);
-  }
-  return on_cpu > on_gpu;
-}
-
-gpuprim_stream& stream_for_host_arrays(Operands operands, Effort effort) {
+gpuprim_stream& stream_for_host_arrays(Operands operands, const Effort& effort) {
   gpuprim_device& device = default_device();
   const bool stays = stand_in_device() != nullptr && (device.is_lost() || !is_worth_a_gpu(operands, effort));
   return stays ? stand_in_stream() : device.default_stream();
@@ -71,7 +49,7 @@ bool check_outputs(Operands operands) {
   return in_place;
 }
 
-gpuprim_stream& choose_stream(gpuprim_stream* stream, Operands operands, Effort effort) {
+gpuprim_stream& choose_stream(gpuprim_stream* stream, Operands operands, const Effort& effort) {
   gpuprim_device* device = stream != nullptr ? &stream->device() : nullptr;
   gpuprim_device* pinned_for = nullptr;
   const Operand* chooser = nullptr;

@@ -41,10 +41,9 @@ void for_each_stored_column(Operands operands, const Visit& visit) {
 // Refuses an output that is read-only or overlaps another operand, and says whether one is its alias.
 bool check_outputs(Operands operands);
 
-// How much a primitive computes, which decides whether host arrays are worth sending to a GPU.
-enum class Effort : uint8_t { one_pass, sort };
+struct Effort;
 
 // The stream that a call runs on, given the caller's, which may be null.
-gpuprim_stream& choose_stream(gpuprim_stream* stream, Operands operands, Effort effort);
+gpuprim_stream& choose_stream(gpuprim_stream* stream, Operands operands, const Effort& effort);
 
 }  // namespace gpuprim

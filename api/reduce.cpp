@@ -64,7 +64,7 @@ void reduce(gpuprim_stream* stream, const Array& in, const Array& out, const gpu
     refuse("`init` is null, but ", maybe_empty, " and a custom `op` has no known identity; set `init`");
   }
 
-  Call call(stream, {input("in", &in), output("out", &out)}, arguments, Effort::one_pass, operands_of(segments));
+  Call call(stream, {input("in", &in), output("out", &out)}, arguments, fold.op.effort(1.3), operands_of(segments));
   const auto in_chunks = [&] { chunks::reduce({call.stream(), extent_of(in), segments, room}, fold, out.items); };
   if (chunks::try_if_due(call, segments, in_chunks)) return;
   const Destination totals(out.items);

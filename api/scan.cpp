@@ -88,7 +88,7 @@ gpuprim_status gpuprim_scan(gpuprim_stream* stream, const gpuprim_array* in, gpu
       fold.init = fold.op.identity();
     }
 
-    Call call(stream, {input("in", in), output("out", out).may_be("in")}, arguments, Effort::one_pass,
+    Call call(stream, {input("in", in), output("out", out).may_be("in")}, arguments, fold.op.effort(2.4),
               operands_of(segments));
     const Extent extent = common_extent({in, out});
     const auto in_chunks = [&] {

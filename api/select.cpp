@@ -40,6 +40,8 @@ struct Deal {
   Formula in;
   Formula item;  // of a = in(i)
   Formula way;   // likewise
+
+  [[nodiscard]] Effort effort() const { return {.per_item = 1.5, .formula = &way, .keeps_outputs = true}; }
 };
 
 Deal make_deal(const Array& in, const Array* flags, const Formula& first, const Formula& second = {}) {
@@ -147,7 +149,7 @@ gpuprim_status gpuprim_select(gpuprim_stream* stream, const gpuprim_array* in, g
     Call call(stream,
               {input("in", in), input("flags", opts.flags), output("out", out).may_be("in"),
                output("indices", opts.indices), output("count", count)},
-              arguments);
+              arguments, deal.effort());
     const Extent room = room_in({out, opts.indices});
     const auto in_chunks = [&] {
       const Formula outputs = joined(items_of(out), items_of(opts.indices));
@@ -191,7 +193,7 @@ gpuprim_status gpuprim_partition(gpuprim_stream* stream, const gpuprim_array* in
     Call call(
         stream,
         {input("in", in), input("flags", opts.flags), outputs[0], outputs[1], outputs[2], output("counts", counts)},
-        arguments);
+        arguments, deal.effort());
     const Formula sizes = add_part_sizes(call, deal, parts);
     call.add(GPUPRIM_OPERATION_COMPACT, deal.extent, [&](Operation& operation) {
       gpuprim_compact_operation compact{.in = operation.input(deal.in),

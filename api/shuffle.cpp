@@ -40,7 +40,7 @@ gpuprim_status gpuprim_shuffle(gpuprim_stream* stream, const gpuprim_array* in, 
     require_same_length("out", required("out", out), "in", *in);
     const Formula items = joined(keys_for(opts.seed), converted(in->items, fields_of(out->type)));
 
-    Call call(stream, {input("in", in), output("out", out).may_be("in")}, {}, Effort::sort);
+    Call call(stream, {input("in", in), output("out", out).may_be("in")}, {}, {.per_item = 20, .launches = 70'000});
     Destination shuffled;
     shuffled.append_or_drop(nullptr, 1);
     shuffled.append(out->items);

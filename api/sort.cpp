@@ -232,6 +232,15 @@ class SortByBegin {
   Formula sources_;  // the index of the item that belongs at each place
 };
 
+Effort effort_of(const Sort& sort, const Segments* segments) {
+  if (sort.less) return {.per_item = 100, .formula = &sort.less, .launches = 20'000};
+  uint64_t bytes = 0;
+  for (const Array* array : {sort.keys.in.array, sort.values.in.array, sort.indices}) {
+    if (array != nullptr) bytes += layout_of(array->type).size;
+  }
+  return {.per_item = (segments != nullptr ? 0.9 : 1.4) * static_cast<double>(bytes), .launches = 45'000};
+}
+
 void run_sort(gpuprim_stream* stream, const Side& keys, const Side& values, const gpuprim_sort_options& options) {
   const Arguments arguments(options);
   const Array* indices = options.indices;
@@ -247,7 +256,7 @@ void run_sort(gpuprim_stream* stream, const Side& keys, const Side& values, cons
       .less = options.less ? relation("less", options.less, keys.in.array->items.types(), arguments) : Formula{}};
 
   Call call(stream, {keys.in, keys.out, keys.spare, values.in, values.out, values.spare, output("indices", indices)},
-            arguments, Effort::sort, operands_of(segments));
+            arguments, effort_of(sort, segments), operands_of(segments));
   if (chunks::try_whole(call, [&] { add_sort(call, sort, segments); })) return;
   chunks::sort({call.stream(), sort.extent(), segments}, sort);
 }

@@ -248,6 +248,11 @@ class TopK {
   Formula numbered_;  // the items of `in` as results
 };
 
+Effort effort_of(uint64_t k, const Segments* segments) {
+  if (k > largest_selected_k) return {.per_item = 10, .launches = 50'000};
+  return segments != nullptr ? Effort{.per_item = 7} : Effort{.per_item = 1, .launches = 25'000};
+}
+
 // The segments that an output has room for.
 Extent room_of(const Operand& out, uint64_t k, const Segments* segments) {
   if (out.array == nullptr) return {INT64_MAX};
@@ -279,8 +284,8 @@ gpuprim_status gpuprim_top_k(gpuprim_stream* stream, const gpuprim_array* in, ui
     if (opts.segments != nullptr) check_segments(*opts.segments, *in);
     const Extent room = shorter(room_of(value_operand, k, opts.segments), room_of(index_operand, k, opts.segments));
 
-    Call call(stream, {input("in", in), value_operand, index_operand}, {},
-              k > largest_selected_k ? Effort::sort : Effort::one_pass, operands_of(opts.segments));
+    Call call(stream, {input("in", in), value_operand, index_operand}, {}, effort_of(k, opts.segments),
+              operands_of(opts.segments));
     if (k == 0) return call.run();
     const auto in_chunks = [&] { chunks::top_k({call.stream(), extent_of(*in), opts.segments, room}, *in, best); };
     const bool streams =

@@ -1,10 +1,18 @@
 // Threads of our own in the application's process.
 #pragma once
 
+#include <sched.h>
+
 #include <csignal>
+#include <cstdint>
 #include <thread>
 
 namespace gpuprim {
+
+inline uint64_t usable_cores() {
+  cpu_set_t mask;
+  return sched_getaffinity(0, sizeof mask, &mask) == 0 ? CPU_COUNT(&mask) : std::thread::hardware_concurrency();
+}
 
 // The application's signals are for its own threads. Faults stay unblocked, since it may handle those in its memory.
 template <class Body>

@@ -1,0 +1,58 @@
+#include "api/effort.hpp"
+
+#include <bit>
+
+#include "support/threads.hpp"
+
+namespace gpuprim {
+namespace {
+
+double effort_of(const gpuprim_node& node) {
+  if (node.opcode >= GPUPRIM_NODE_EXP) return 5;
+  if (node.opcode == GPUPRIM_NODE_DIV || node.opcode == GPUPRIM_NODE_REM) return 3;
+  if (node.opcode == GPUPRIM_NODE_LOAD) return 1;
+  return node.opcode > GPUPRIM_NODE_LOAD ? 0.12 : 0;
+}
+
+double effort_of(const Formula& formula, uint64_t items) {
+  double each = 0;
+  for (const gpuprim_node& node : formula.nodes) each += effort_of(node);
+  return each * static_cast<double>(items);
+}
+
+double time_on_cpu(Operands operands, const Effort& effort) {
+  constexpr double waking_threads = 200'000;
+  constexpr double share_of_a_core = 0.65;
+  const uint64_t items = effort.items.value_or(operands.empty() ? 0 : operands.front().array->length);
+  double serial = effort.per_item * static_cast<double>(items);
+  if (effort.formula != nullptr) serial += effort_of(*effort.formula, items);
+  for (const Operand& operand : operands) {
+    if (!operand.written && !operand.number) serial += effort_of(operand.array->items, operand.array->length);
+  }
+  if (serial <= waking_threads) return serial;
+  return std::min(serial, waking_threads + serial / (share_of_a_core * static_cast<double>(usable_cores())));
+}
+
+// A long transfer goes through pinned chunks, on several threads.
+double time_to_move(uint64_t bytes) {
+  const auto size = static_cast<double>(bytes);
+  return 10'000 + std::min(0.1 * size, 250'000 + 0.04 * size);
+}
+
+double time_on_gpu(Operands operands, const Effort& effort) {
+  double time = 12'000 + effort.launches;
+  for_each_stored_column(operands, [&](const Operand& operand, const Column& column) {
+    time += time_to_move(column.length * field_size(column.type)) * (operand.written && effort.keeps_outputs ? 2 : 1);
+  });
+  return time;
+}
+
+}  // namespace
+
+double bisection_effort(uint64_t length) { return 1.7 * static_cast<double>(std::bit_width(length)); }
+
+bool is_worth_a_gpu(Operands operands, const Effort& effort) {
+  return time_on_cpu(operands, effort) > time_on_gpu(operands, effort);
+}
+
+}  // namespace gpuprim

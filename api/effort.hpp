@@ -1,0 +1,27 @@
+// Whether a call on host arrays is done sooner by a GPU, transfers included, than by the CPU.
+//
+// The rule looks only at the call and at the number of cores, so a program's float results are the same on every run.
+// Its figures were fitted with `gpuprim-bench-host choice`, on 16 cores and an H100.
+#pragma once
+
+#include <optional>
+
+#include "api/operand.hpp"
+
+namespace gpuprim {
+
+// What a primitive costs, in nanoseconds. The default is one pass, which is never slower than sending the items.
+struct Effort {
+  double per_item = 0.1;             // on one core
+  const Formula* formula = nullptr;  // that is also evaluated for each item
+  std::optional<uint64_t> items;     // by default those of the first operand
+  double launches = 0;               // on a GPU, beyond those of any call
+  bool keeps_outputs = false;        // they may be filled only in part, and so are sent as well as fetched
+};
+
+// The effort of finding one place among so many by bisection.
+double bisection_effort(uint64_t length);
+
+bool is_worth_a_gpu(Operands operands, const Effort& effort);
+
+}  // namespace gpuprim
