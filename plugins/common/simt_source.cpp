@@ -4,6 +4,7 @@
 #include <set>
 
 #include "plugins/common/node_names.hpp"
+#include "plugins/common/source_reads.hpp"
 #include "plugins/common/specialisation.hpp"
 
 namespace gpuprim::gpu {
@@ -133,12 +134,15 @@ class Printer {
   }
 
   void print_body(std::string_view name, const std::string& parameters, const gpuprim_function& function,
-                  std::string_view if_absent) {
+                  std::string_view if_absent, const SourceReads& handed = {}) {
     line(cost_of(function) > most_inlined_cost ? "  GPUPRIM_OUT_OF_LINE" : "  GPUPRIM_DEVICE", " static Item ", name,
          "(const Bindings& bound, ", parameters, ") {");
     uint32_t number = 0;
     for (const gpuprim_node& node : plugin::nodes_of(function)) {
-      line("    const ", type_name(node.type), " v", number++, " = ", expression(node, name == "compute"), ";");
+      if (!handed.neighbours.contains(number)) {
+        line("    const ", type_name(node.type), " v", number, " = ", expression(node, name == "compute"), ";");
+      }
+      ++number;
     }
     std::string results;
     for (const uint32_t result : plugin::results_of(function)) results += concat("v", result, ", ");
@@ -181,12 +185,9 @@ class Printer {
     line("  }");
   }
 
-  // The values that a source reads at its own index are handed to it, so that runs of them can be loaded at once.
   void print_source(const gpuprim_function& function) {
-    std::set<uint64_t> columns;
-    for (const gpuprim_node& node : plugin::nodes_of(function)) {
-      if (node.opcode == GPUPRIM_NODE_ITEM) columns.insert(node.value);
-    }
+    const SourceReads reads(function);
+    const std::set<uint64_t>& columns = reads.columns;
     std::string parameters = "u64 i";
     std::string loaded;
     std::string from_runs;
@@ -195,7 +196,15 @@ class Printer {
       loaded += concat(", ", column_of(column), ".load(i)");
       from_runs += concat(", x", column, "[k]");
     }
-    print_body("compute", parameters, function, "{}");
+    for (const auto& [number, neighbour] : reads.neighbours) {
+      const std::string load =
+          concat(column_of(neighbour.column), ".load_or_zero(i + ", neighbour.step < 0 ? "-1" : "1");
+      const std::string place = neighbour.step < 0 ? "k - 1" : "k + 1";
+      parameters += concat(", ", type_name(column_type(neighbour.column)), " v", number);
+      loaded += concat(", ", load, ")");
+      from_runs += concat(", ", place, " < N ? x", neighbour.column, "[(", place, ") % N] : ", load, " + k)");
+    }
+    print_body("compute", parameters, function, "{}", reads);
     line("  GPUPRIM_DEVICE static Item at(const Bindings& bound, u64 i) { return compute(bound, i", loaded, "); }");
     print_prefetch(columns);
     if (print_holds_runs(columns)) print_load_run(columns, concat("compute(bound, i + k", from_runs, ")"));
@@ -226,7 +235,7 @@ class Printer {
       from_runs += concat(held, "(x", column, "[k]), ");
       run_stores += concat("    { ", type_name(column_type(column)),
                            " x[N]; _Pragma(\"unroll\") for (u32 k = 0; k < N; ++k) x[k] = ", stored, "(items[k].f",
-                           field, "); ", at, ".store_run(i, x); }\n");
+                           field, "); ", at, ".template store_run<HoldsRuns>(i, x); }\n");
       if (direct) run_columns.insert(column);
     }
     line("  GPUPRIM_DEVICE static void store(const Bindings& bound, u64 i, const Item& item) { ", positions, stores,
@@ -237,9 +246,8 @@ class Printer {
     print_prefetch(run_columns);
     if (!print_holds_runs(run_columns)) return;
     print_load_run(run_columns, direct ? concat("{", from_runs, "}") : "at(bound, i + k)");
-    line(
-        "  template <u32 N> GPUPRIM_DEVICE static void store_run(const Bindings& bound, u64 i, const Item (&items)[N]) "
-        "{");
+    line("  template <bool HoldsRuns, u32 N>");
+    line("  GPUPRIM_DEVICE static void store_run(const Bindings& bound, u64 i, const Item (&items)[N]) {");
     line(direct ? run_stores : "    _Pragma(\"unroll\") for (u32 k = 0; k < N; ++k) store(bound, i + k, items[k]);");
     line("  }");
   }

@@ -1,6 +1,7 @@
 // Reads and writes of one column in device memory, a value or a run of values at a time.
 #pragma once
 
+#include "gpuprim/device/warp.hpp"
 #include "plugins/simt/scalar.cuh"
 
 #ifndef GPUPRIM_GLOBAL_POINTER
@@ -23,6 +24,37 @@ template <class T, u32 Count>
 struct alignas(sizeof(T) * Count < 16 ? sizeof(T) * Count : 16) Run {
   T values[Count];
 };
+
+// A warp stores runs that lie side by side, at any address. A lane stores the aligned run that
+// ends within its own, since stores of single values would each fill only a part of their sectors.
+template <class T, u32 Count>
+GPUPRIM_OUT_OF_LINE void store_shifted(u64 address, Run<T, Count> own) {
+  using Words = Run<u32, sizeof own / 4>;
+  constexpr u32 words = sizeof own / 4;
+  const u32 lane = threadIdx.x % device::lane_count;
+  const u32 lag = address % sizeof own;
+  const u32 kept = (sizeof own - lag) % sizeof own;
+  // The previous lane's run, and then this one's. With no lag each lane stores its own.
+  u32 both[2 * words];
+  memcpy(both + words, &own, sizeof own);
+#pragma unroll
+  for (u32 w = 0; w < words; ++w) both[w] = device::shuffle_up(both[words + w], lag != 0 ? 1 : 0);
+#pragma unroll
+  for (u32 step = words / 2; step != 0; step /= 2) {
+#pragma unroll
+    for (u32 w = 0; w < words + step; ++w) both[w] = (kept / 4 & step) != 0 ? both[w + step] : both[w];
+  }
+  Words shifted;
+#pragma unroll
+  for (u32 w = 0; w < words; ++w) {
+    shifted.values[w] = static_cast<u32>((u64{both[w + 1]} << 32 | both[w]) >> (sizeof(T) < 4 ? kept % 4 * 8 : 0));
+  }
+  if (lane != 0) *global<Run<T, Count>>(address - lag) = bit_cast<Run<T, Count>>(shifted);
+#pragma unroll
+  for (u32 k = 0; k < Count; ++k) {
+    if (lane == (k * sizeof(T) + lag < sizeof own ? 0 : device::lane_count - 1)) global<T>(address)[k] = own.values[k];
+  }
+}
 
 // A column of scalars. A dense one has no gaps, so its stride is known to the compiler.
 template <class T, bool Dense>
@@ -58,15 +90,21 @@ struct Column {
     for (u32 k = 0; k < Count; ++k) values[k] = Dense ? node::from_bits<T>(run.values[k]) : load(i + k);
   }
 
-  template <u32 Count>
+  // Unless the column is known to hold runs, the whole warp calls, with its lanes' runs side by side.
+  template <bool HoldsRuns, u32 Count>
   GPUPRIM_DEVICE void store_run(u64 i, const T (&values)[Count]) const {
-    Run<Stored, Count> run;
+    using Values = Run<Stored, Count>;
+    Values run;
 #pragma unroll
-    for (u32 k = 0; k < Count; ++k) {
-      run.values[k] = bit_cast<Stored>(values[k]);
-      if constexpr (!Dense) store(i + k, values[k]);
+    for (u32 k = 0; k < Count; ++k) run.values[k] = bit_cast<Stored>(values[k]);
+    if constexpr (Dense && HoldsRuns) {
+      *reinterpret_cast<Values*>(pointer(i)) = run;
+    } else if constexpr (Dense && (sizeof run == 8 || sizeof run == 16)) {
+      store_shifted(first + i * sizeof(T), run);
+    } else {
+#pragma unroll
+      for (u32 k = 0; k < Count; ++k) store(i + k, values[k]);
     }
-    if constexpr (Dense) *reinterpret_cast<Run<Stored, Count>*>(pointer(i)) = run;
   }
 };
 

@@ -24,17 +24,26 @@ GPUPRIM_DEVICE void count_tile(const Sorting& sorting, const ChunkWork& work, u3
   const i32 left = Full ? count_threads * count_items : static_cast<i32>(work.count - done - thread_index());
   Item items[count_items];
   sorting.load<count_threads>(work.from(), work.first + done + thread_index(), left, items);
+  // A few digits at a time take few registers.
+  constexpr u32 together = count_items % 4 == 0 ? 4 : 1;
 #pragma unroll
-  for (u32 k = 0; k < count_items; ++k) {
-    if (static_cast<i32>(k * count_threads) >= left) continue;
-    const Key key = sorting.key(items[k]);
-    atomicAdd(&shared.counts[work.digit(key)], 1U);
-    survey.range.add(key, key);
-    survey.distinct |= sorting.is_distinct(items[k]);
-  }
-  if constexpr (Full && !always_stable) {
-    const u32 digit = work.digit(sorting.key(items[0]));
-    survey.crowding += device::count_lanes(device::ballot(digit == device::shuffle(digit, 0))) - crowded_lanes;
+  for (u32 first = 0; first < count_items; first += together) {
+    Item some[together];
+#pragma unroll
+    for (u32 k = 0; k < together; ++k) some[k] = items[first + k];
+    u32 found[together];
+    work.find_digits(sorting, some, found);
+#pragma unroll
+    for (u32 k = 0; k < together; ++k) {
+      if (static_cast<i32>((first + k) * count_threads) >= left) continue;
+      const Key key = sorting.key(some[k]);
+      atomicAdd(&shared.counts[found[k]], 1U);
+      survey.range.add(key, key);
+      survey.distinct |= sorting.is_distinct(some[k]);
+    }
+    if (Full && !always_stable && first == 0) {
+      survey.crowding += device::count_lanes(device::ballot(found[0] == device::shuffle(found[0], 0))) - crowded_lanes;
+    }
   }
 }
 
@@ -42,7 +51,7 @@ GPUPRIM_DEVICE void sort_count(const SortArguments& arguments, const Bindings& b
   constexpr u32 tile = count_threads * count_items;
   const Sorting sorting{arguments, bound};
   for_each_chunk(sorting, sorting.totals().counted, shared.next_chunk, [&](u32 index) {
-    const ChunkWork work(sorting, index);
+    const ChunkWork work = arguments.starts ? start_in_count(sorting) : ChunkWork(sorting, index);
     if (thread_index() < digits) shared.counts[thread_index()] = 0;
     __syncthreads();
 

@@ -19,7 +19,8 @@ static_assert(partition_slots + most_held < 1U << 15U, "a position has 16 bits, 
 
 struct PartitionShared {
   // The items to store, in order. From `first_held` on come those held back: the first of each digit, and so on.
-  Item items[first_held + most_held];
+  // The last one takes what lies past the end of a tile, which saves a branch.
+  Item items[first_held + most_held + 1];
   RadixRank<partition_threads> ranking;
   Offset offsets[digits];  // from a place in `items` to the item's place in the destination
   u32 to_store;
@@ -53,7 +54,8 @@ GPUPRIM_DEVICE void share_out(u32 count, bool last, Bucket& bucket, PartitionSha
     const u32 k = (turn + digit) % sector_items;
     if (stored != 0 && k < bucket.held) shared.items[start + k] = shared.items[first_held + k * digits + digit];
   }
-  shared.ranking.start_at<Stable>((bucket.held - stored) << 16 | (start + stored), 16);
+  // A rank brings the digit with it.
+  shared.ranking.start_at<Stable>(((bucket.held - stored) << 16 | (start + stored)) - digit, 16);
   shared.offsets[digit] = bucket.cursor - start;
   if (digit == digits - 1) shared.to_store = start + stored;
   bucket = {static_cast<Offset>(bucket.cursor + stored), held};
@@ -66,11 +68,11 @@ GPUPRIM_DEVICE void order_tile(const Sorting& sorting, const ChunkWork& work, co
   const i32 left = static_cast<i32>(count - partition_share());
   auto has = [&](u32 k) { return static_cast<i32>(k * lanes) < left; };
 
-  u32 ranks[(partition_items + 1) / 2] = {};  // two to a word
+  u32 ranks[partition_items];  // in the high half, above the digit
+  work.find_digits(sorting, items, ranks);
 #pragma unroll
   for (u32 k = 0; k < partition_items; ++k) {
-    const u32 digit = has(k) ? work.digit(sorting.key(items[k])) : shared.ranking.no_digit<Stable>();
-    ranks[k / 2] += shared.ranking.rank<Stable>(digit) << 16 * (k % 2);
+    ranks[k] += shared.ranking.rank<Stable>(has(k) ? ranks[k] : shared.ranking.no_digit<Stable>()) << 16;
   }
   __syncthreads();
   share_out<Stable>(count, last, bucket, shared);
@@ -78,32 +80,41 @@ GPUPRIM_DEVICE void order_tile(const Sorting& sorting, const ChunkWork& work, co
 
 #pragma unroll
   for (u32 k = 0; k < partition_items; ++k) {
-    const u32 digit = work.digit(sorting.key(items[k]));
-    const u32 rank = k % 2 == 0 ? ranks[k / 2] << 16 : ranks[k / 2] & ~0xFFFFU;
-    const u32 position = shared.ranking.position<Stable>(digit, rank);
+    const u32 digit = ranks[k] % digits;
+    const u32 position = shared.ranking.position<Stable>(digit, ranks[k]);
     const i32 past_end = static_cast<i32>(position) >> 16;
     const u32 place = past_end < 0 ? position % 0x10000 + past_end : first_held + past_end * digits + digit;
-    if (has(k)) shared.items[place] = items[k];
+    shared.items[has(k) ? place : first_held + most_held] = items[k];
   }
   __syncthreads();
+}
+
+// So many items for each thread, from its `place` on.
+template <u32 Count, class Sink>
+GPUPRIM_DEVICE void store_items(const Sorting& sorting, const ChunkWork& work, Sink sink, u32 place,
+                                const PartitionShared& shared) {
+  Item items[Count];
+#pragma unroll
+  for (u32 k = 0; k < Count; ++k) items[k] = shared.items[place + k * partition_threads];
+  u32 found[Count];
+  work.find_digits(sorting, items, found);
+#pragma unroll
+  for (u32 k = 0; k < Count; ++k) {
+    sink.store(sorting.bound, static_cast<Offset>(shared.offsets[found[k]] + place + k * partition_threads), items[k]);
+  }
 }
 
 GPUPRIM_DEVICE void store_ordered_tile(const Sorting& sorting, const ChunkWork& work, const PartitionShared& shared) {
   const u32 count = shared.to_store;
   sorting.writing(work.to(), [&](auto sink) {
-    auto store = [&](u32 place) {
-      const Item item = shared.items[place];
-      sink.store(sorting.bound, static_cast<Offset>(shared.offsets[work.digit(sorting.key(item))] + place), item);
-    };
     constexpr u32 together = partition_items < 4 ? partition_items : 4;
     u32 place = thread_index();
 #pragma unroll 1
     for (; place + (together - 1) * partition_threads < count; place += together * partition_threads) {
-#pragma unroll
-      for (u32 k = 0; k < together; ++k) store(place + k * partition_threads);
+      store_items<together>(sorting, work, sink, place, shared);
     }
 #pragma unroll 1
-    for (; place < count; place += partition_threads) store(place);
+    for (; place < count; place += partition_threads) store_items<1>(sorting, work, sink, place, shared);
   });
 }
 

@@ -13,7 +13,13 @@ struct ReduceShared {
 
 // The items that each warp folds: whole tiles, for at most `max_blocks` blocks.
 GPUPRIM_DEVICE u64 stretch_of(u64 count, u64 max_blocks) {
-  return greater<u64>(ceil_div<u64>(count, max_blocks * tile_items), 1) * warp_items;
+  return count <= max_blocks * tile_items ? warp_items : ceil_div<u64>(count, max_blocks * tile_items) * warp_items;
+}
+
+// A small call feels the time that a division takes.
+GPUPRIM_DEVICE u32 partials_of(u64 count, u64 max_blocks) {
+  if (count <= max_blocks * tile_items) return ceil_div<u64>(count, tile_items);
+  return ceil_div<u64>(count, warps * stretch_of(count, max_blocks));
 }
 
 // Adds a warp's share to the total that its first lane holds.
@@ -30,6 +36,26 @@ GPUPRIM_DEVICE void fold_share(const Share& share, const Item (&items)[rows][run
     }
     total.add(device::warp_reduce_to_first(own, fold, busy_lanes), fold);
   }
+}
+
+// From `first` on, a run or an item at a time. Gives where it stopped.
+template <class Source, bool AsRuns>
+GPUPRIM_DEVICE u64 fold_full_shares(const Bindings& bound, u64 first, u64 end, Total& total) {
+  if constexpr (AsRuns) {
+    if (!Source::template holds_runs<run>(bound)) return first;
+  }
+#pragma unroll 1
+  for (; first + warp_items <= end; first += warp_items) {
+    const Share share(first, end);
+    Item items[rows][run];
+    if constexpr (AsRuns) {
+      load_runs<Source>(bound, share, items);
+    } else {
+      load_items<Source, true>(bound, share, items);
+    }
+    fold_share<true>(share, items, total, Fold{bound});
+  }
+  return first;
 }
 
 // For the first thread: the fold of what the first lanes of the first `busy_warps` warps hold.
@@ -55,15 +81,15 @@ GPUPRIM_DEVICE void reduce(const ReduceArguments& arguments, const Bindings& bou
   Total total{};
   const u64 warp_first = block_first + warp_index() * stretch;
   const u64 warp_end = lesser(warp_first + stretch, count);
-  for (u64 first = warp_first; first < warp_end; first += warp_items) {
+  // Each way of loading has its own loop, as narrow items stay packed only up to where such paths meet.
+  u64 first = warp_first;
+  if constexpr (run > 1) first = fold_full_shares<In, true>(bound, first, warp_end, total);
+  first = fold_full_shares<In, false>(bound, first, warp_end, total);
+  if (first < warp_end) {
     const Share share(first, count);
     Item items[rows][run];
-    load_share<In>(bound, share, items);
-    if (share.full) {
-      fold_share<true>(share, items, total, fold);
-    } else {
-      fold_share<false>(share, items, total, fold);
-    }
+    load_items<In>(bound, share, items);
+    fold_share<false>(share, items, total, fold);
   }
 
   const u32 busy_warps = device::count_lanes(device::ballot(block_first + lane_index() * stretch < count));
@@ -80,7 +106,7 @@ GPUPRIM_DEVICE void reduce_partials(const ReduceArguments& arguments, const Bind
   constexpr u32 batch = sizeof(Item) <= 16 ? 8 : 1;
   const Fold fold{bound};
   const u64 count = item_count(bound);
-  const auto partials = static_cast<u32>(ceil_div<u64>(count, warps * stretch_of(count, arguments.max_blocks)));
+  const u32 partials = partials_of(count, arguments.max_blocks);
   const u32 each = greater(ceil_div(partials, threads), 1U);
   const u32 end = lesser((thread_index() + 1) * each, partials);
 
@@ -96,7 +122,8 @@ GPUPRIM_DEVICE void reduce_partials(const ReduceArguments& arguments, const Bind
 
   const u32 busy_lanes = device::count_lanes(device::ballot(total.present));
   const Item warp_total = device::warp_reduce_to_first(total.value, fold, busy_lanes);
-  const Item result = fold_warps(warp_total, ceil_div(partials, lanes * each), fold, shared);
+  const u32 busy_warps = device::count_lanes(device::ballot(lane_index() * lanes * each < partials));
+  const Item result = fold_warps(warp_total, busy_warps, fold, shared);
   if (thread_index() == 0) store_result(bound, count, result);
 }
 

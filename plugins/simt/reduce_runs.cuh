@@ -25,28 +25,49 @@ struct JoinRuns {
 };
 
 struct RunsShared {
-  Item totals[warps][warp_items];  // of the warp's items in the run that each head ends
+  Item totals[warps][counts_items ? 1 : warp_items];  // of the warp's items in the run that each head ends
   u16 places[warps][warp_items];
   TilesInOrder<RunsSummary> tiles;
 };
+
+// With `counts_items`: the fold of so many items.
+GPUPRIM_DEVICE Item length_of(u32 items) {
+  const u64 length = items;
+  Item total{};
+  memcpy(&total, &length, lesser<u32>(sizeof total, sizeof length));
+  return total;
+}
 
 GPUPRIM_DEVICE RunsSummary pack_heads(const Bindings& bound, u64 tile, u64 count, RunsShared& shared) {
   const Share share = Share::of_tile(tile, count);
   Keys::Item keys[rows][run];
   Item items[rows][run];
   load_share<Keys>(bound, share, keys);
-  load_share<In>(bound, share, items);
+  if constexpr (!counts_items) load_share<In>(bound, share, items);
   prefetch_later_tile<Keys>(bound, tile, count);
   prefetch_later_tile<In>(bound, tile, count);
 
   u32 heads = mark_heads<Keys, Same>(bound, share, keys);
   if (!share.full) heads = (heads | ~present_marks(share)) & present_marks(Share::of_tile(tile, count + 1));
   Total tail{};
-  scan_from_heads<true>(items, heads, tail, Fold{bound});
-  return {tail.value, rank_marked(heads, 0, [&](u32 row, u32 k, u32 rank) {
-            shared.totals[warp_index()][rank] = items[row][k];
-            shared.places[warp_index()][rank] = place_of(row, k);
-          })};
+  if constexpr (!counts_items) scan_from_heads<true>(items, heads, tail, Fold{bound});
+  u16* places = shared.places[warp_index()];
+  const u32 packed = rank_marked(heads, 0, [&](u32 row, u32 k, u32 rank) {
+    if constexpr (!counts_items) shared.totals[warp_index()][rank] = items[row][k];
+    places[rank] = place_of(row, k);
+  });
+  if constexpr (counts_items) {
+    warp_sync();
+    tail.value = length_of(warp_items - (packed != 0 ? places[packed - 1] : 0));
+  }
+  return {tail.value, packed};
+}
+
+// The fold of the warp's items in the run that its head of that rank ends.
+GPUPRIM_DEVICE Item total_before(u32 rank, const RunsShared& shared) {
+  const u16* places = shared.places[warp_index()];
+  return counts_items ? length_of(places[rank] - (rank != 0 ? places[rank - 1] : 0))
+                      : shared.totals[warp_index()][rank];
 }
 
 GPUPRIM_DEVICE void store_runs(const CompactArguments& arguments, const Bindings& bound, u64 tile, u64 count,
@@ -62,7 +83,7 @@ GPUPRIM_DEVICE void store_runs(const CompactArguments& arguments, const Bindings
 
   const u32 ends_nothing = warp_first == 0 ? 1 : 0;
   total_outlet.store(earlier.heads + ends_nothing - 1, heads - ends_nothing, [&](u32 k) {
-    Item total = shared.totals[warp_index()][k + ends_nothing];
+    Item total = total_before(k + ends_nothing, shared);
     if (k + ends_nothing == 0) total = places[0] == 0 ? earlier.tail : fold(earlier.tail, total);
     total = fold.after_init(total);
     return Finish::apply(bound, total, total);

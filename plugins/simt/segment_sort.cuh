@@ -40,8 +40,8 @@ GPUPRIM_DEVICE void sort_list(const SortArguments& arguments, const Bindings& bo
     }
     Queued queued{};
     if (lane_index() == 0) {
-      queued = queue_segment(sorting, sorting.totals().levels[0], range.first, range.count, 0,
-                             shift_for(arguments.key_bits, digit_bits), from);
+      queued = queue_segment(sorting, sorting.totals().levels[0], range.first, range.count,
+                             {0, shift_for(arguments.key_bits, digit_bits)}, from);
     }
     device::shuffle(queued, 0).link_chunks(sorting, lane_index(), lanes);
   }

@@ -149,11 +149,7 @@ class Walk {
   GPUPRIM_DEVICE void store(const Item (&items)[rows][run]) const {
     const Bindings& bound = segments_.bound;
     if constexpr (!SegmentBegin::present && run > 1) {
-      if (first_ >= stretch_.from.offset && share().full && Sink::template holds_runs<run>(bound)) {
-#pragma unroll
-        for (u32 row = 0; row < rows; ++row) Sink::store_run(bound, share().index(row, 0), items[row]);
-        return;
-      }
+      if (first_ >= stretch_.from.offset && share().full) return store_full_share<Sink>(bound, share(), items);
     }
     for_each_item([&](u32 row, u32 k, u64 index) { Sink::store(bound, index, items[row][k]); });
   }

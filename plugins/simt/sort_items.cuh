@@ -92,6 +92,9 @@ struct KeyRange {
   }
 };
 
+// Where a sample is taken, of some that are about `gap` apart. The jitter avoids a period of the data.
+GPUPRIM_DEVICE u64 sample_at(u32 number, u64 gap) { return number * gap + (gap * (number * 0x9E3779B9U >> 22) >> 10); }
+
 // The shift that leaves the top `kept` of `bits` bits.
 GPUPRIM_DEVICE u32 shift_for(u32 bits, u32 kept) { return bits > kept ? bits - kept : 0; }
 

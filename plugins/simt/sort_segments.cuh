@@ -2,7 +2,7 @@
 // These kernels have one thread for each digit.
 #pragma once
 
-#include "plugins/simt/sort_items.cuh"
+#include "plugins/simt/sort_quantiles.cuh"
 
 namespace gpuprim::simt {
 
@@ -20,7 +20,10 @@ struct ChunkWork {
   u64 first;
   u32 count;
 
-  GPUPRIM_DEVICE ChunkWork(const Sorting& sorting, u32 index) : segment(sorting.segment(sorting.chunk(index).segment)) {
+  GPUPRIM_DEVICE ChunkWork(const Sorting& sorting, u32 index)
+      : ChunkWork(sorting.segment(sorting.chunk(index).segment), index) {}
+
+  GPUPRIM_DEVICE ChunkWork(const SortSegment& whole, u32 index) : segment(whole) {
     const u64 length = chunk_length(segment);
     ordinal = index - segment.first_chunk;
     first = segment.first + ordinal * length;
@@ -29,8 +32,20 @@ struct ChunkWork {
 
   GPUPRIM_DEVICE Place from() const { return static_cast<Place>(segment.from); }
   GPUPRIM_DEVICE Place to() const { return static_cast<Place>(segment.to); }
-  GPUPRIM_DEVICE u32 digit(Key key) const {
-    return static_cast<u32>(static_cast<Key>(key - static_cast<Key>(segment.low)) >> segment.shift) % digits;
+
+  template <u32 Count>
+  GPUPRIM_DEVICE void find_digits(const Sorting& sorting, const Item (&items)[Count], u32 (&found)[Count]) const {
+    if (has_quantiles && segment.spreads) {
+#pragma unroll
+      for (u32 k = 0; k < Count; ++k)
+        found[k] = (quantile_of(sorting, sorting.key(items[k])) >> segment.shift) % digits;
+    } else {
+#pragma unroll
+      for (u32 k = 0; k < Count; ++k) {
+        const auto above_low = static_cast<Key>(sorting.key(items[k]) - static_cast<Key>(segment.low));
+        found[k] = static_cast<u32>(above_low >> segment.shift) % digits;
+      }
+    }
   }
 };
 
@@ -38,9 +53,10 @@ struct ChunkWork {
 // blocks than the device holds, and costs little on a level with no chunks. `next` is in shared memory.
 template <class Body>
 GPUPRIM_DEVICE void for_each_chunk(const Sorting& sorting, u32 (&taken)[max_sort_levels], u32& next, Body body) {
-  for (u32 index = blockIdx.x; index < sorting.level().chunks; index = next) {
+  const u32 chunks = sorting.arguments.starts ? gridDim.x : sorting.level().chunks;
+  for (u32 index = blockIdx.x; index < chunks; index = next) {
     body(index);
-    if (sorting.level().chunks <= gridDim.x) return;
+    if (chunks <= gridDim.x) return;
     __syncthreads();
     if (thread_index() == 0) next = gridDim.x + atomicAdd(&taken[sorting.arguments.level], 1U);
     __syncthreads();
@@ -79,6 +95,20 @@ struct SegmentsShared {
   u32 index;
 };
 
+struct StartShared {
+  SegmentsShared segments;
+  QuantileSample sample;
+};
+
+// How a segment's digits are found.
+struct Digits {
+  Key low;
+  u32 shift;
+  bool spreads = false;
+
+  GPUPRIM_DEVICE static Digits of(const KeyRange& range) { return {range.lowest, shift_for(range.bits(), digit_bits)}; }
+};
+
 // What a new segment's chunks need in order to point at it.
 struct Queued {
   u32 index;
@@ -93,7 +123,7 @@ struct Queued {
 };
 
 // Adds a segment to `level`, whose lists are the arguments' next ones.
-GPUPRIM_DEVICE Queued queue_segment(const Sorting& sorting, SortLevel& level, u64 first, u64 count, Key low, u32 shift,
+GPUPRIM_DEVICE Queued queue_segment(const Sorting& sorting, SortLevel& level, u64 first, u64 count, const Digits& by,
                                     Place from) {
   const u64 all_tiles = ceil_div<u64>(item_count(sorting.bound), partition_capacity);
   const u64 tiles = ceil_div<u64>(count, partition_capacity);
@@ -104,15 +134,16 @@ GPUPRIM_DEVICE Queued queue_segment(const Sorting& sorting, SortLevel& level, u6
   const u32 first_row =
       atomicAdd(&level.row_units, chunks * (count < narrow_segment ? 1 : sizeof(Offset) / sizeof(u16)));
   global<SortSegment>(sorting.arguments.next_segments)[queued.index] = {
-      first, count, low, queued.first_chunk, first_row, static_cast<u16>(shift), static_cast<u8>(from), 0, chunks};
+      first, count, by.low, queued.first_chunk, first_row, static_cast<u8>(by.shift), by.spreads, static_cast<u8>(from),
+      0,     chunks};
   return queued;
 }
 
 // The same for the whole block, which shares the work of a segment with many chunks.
-GPUPRIM_DEVICE void queue_segment_together(const Sorting& sorting, SortLevel& level, u64 first, u64 count, Key low,
-                                           u32 shift, Place from, SegmentsShared& shared) {
+GPUPRIM_DEVICE void queue_segment_together(const Sorting& sorting, SortLevel& level, u64 first, u64 count,
+                                           const Digits& by, Place from, SegmentsShared& shared) {
   if (thread_index() == 0) {
-    const Queued queued = queue_segment(sorting, level, first, count, low, shift, from);
+    const Queued queued = queue_segment(sorting, level, first, count, by, from);
     shared.index = queued.index;
     shared.first_chunk = queued.first_chunk;
     shared.chunk_count = queued.chunk_count;
@@ -153,24 +184,25 @@ GPUPRIM_DEVICE void deliver(const Sorting& sorting, const SortSegment& segment, 
   queue_jobs(sorting, segment.first, thread_index() == 0 ? sorting.wanted(segment.first, segment.count) : 0, from);
 }
 
-// The range of a sample of the keys, widened so that it probably holds them all.
-GPUPRIM_DEVICE KeyRange guess_range(const Sorting& sorting, Place from, u64 count, SegmentsShared& shared) {
+GPUPRIM_DEVICE KeyRange sample_range(const Sorting& sorting, Place from, u64 count, SegmentsShared& shared) {
   constexpr u32 samples_each = 4;
   KeyRange range;
   sorting.reading(from, [&](auto source) {
     const u64 gap = (count - 1) / (digits * samples_each - 1);
 #pragma unroll
     for (u32 k = 0; k < samples_each; ++k) {
-      // The last item is among them, as it ends the range of sorted input. The jitter avoids a period of the data.
+      // The last item is among them, as it ends the range of sorted input.
       const u32 sample = k * digits + thread_index();
-      const u64 jitter = gap * (sample * 0x9E3779B9U >> 22) >> 10;
       const Key key =
-          sorting.key(source.at(sorting.bound, sample == 1 ? count - 1 : lesser(sample * gap + jitter, count - 1)));
+          sorting.key(source.at(sorting.bound, sample == 1 ? count - 1 : lesser(sample_at(sample, gap), count - 1)));
       range.add(key, key);
     }
   });
-  range = range.across_block(shared.warp_ranges);
+  return range.across_block(shared.warp_ranges);
+}
 
+// Of a sample's range: one that probably holds all the keys.
+GPUPRIM_DEVICE KeyRange widened(const KeyRange& range) {
   // Most keys fill an aligned range. Those that straddle a boundary get a margin on both sides instead.
   const u32 aligned_bits = bit_width(static_cast<Key>(range.lowest ^ range.highest));
   if (aligned_bits <= range.bits() + 1) {
@@ -182,22 +214,48 @@ GPUPRIM_DEVICE KeyRange guess_range(const Sorting& sorting, Place from, u64 coun
   return {low, static_cast<Key>(low + span)};
 }
 
+GPUPRIM_DEVICE void clear_totals(const Sorting& sorting) {
+  if (thread_index() < sizeof(SortTotals) / sizeof(u32)) global<u32>(sorting.arguments.totals)[thread_index()] = 0;
+  __syncthreads();
+}
+
+// Where the host knows the count and no range is guessed, the first count does the work of sort_start.
+GPUPRIM_DEVICE ChunkWork start_in_count(const Sorting& sorting) {
+  SortSegment segment{};
+  segment.count = item_count(sorting.bound);
+  segment.shift = shift_for(sorting.arguments.key_bits, digit_bits);
+  segment.from = sorting.arguments.from;
+  segment.chunk_count = gridDim.x;
+  if (thread_index() == 0) sorting.chunk(blockIdx.x).segment = 0;
+  if (blockIdx.x == 0) clear_totals(sorting);
+  if (blockIdx.x == 0 && thread_index() == 0) {
+    sorting.segment(0) = segment;
+    sorting.level() = {1, gridDim.x, 0};
+  }
+  return {segment, blockIdx.x};
+}
+
 // Makes all the items the one segment of the first level, or one job if they are few.
-GPUPRIM_DEVICE void sort_start(const SortArguments& arguments, const Bindings& bound, SegmentsShared& shared) {
+GPUPRIM_DEVICE void sort_start(const SortArguments& arguments, const Bindings& bound, StartShared& shared) {
   const Sorting sorting{arguments, bound};
   const u64 count = item_count(bound);
   const auto from = static_cast<Place>(arguments.from);
-  if (thread_index() < sizeof(SortTotals) / sizeof(u32)) global<u32>(arguments.totals)[thread_index()] = 0;
-  __syncthreads();
+  clear_totals(sorting);
 
   if (count <= finish_capacity) {
     queue_jobs(sorting, 0, thread_index() == 0 ? count : 0, from);
     return;
   }
-  const KeyRange range = arguments.guesses_range ? guess_range(sorting, from, count, shared)
-                                                 : KeyRange{0, ~Key{0} >> (bits_of<Key> - arguments.key_bits)};
-  queue_segment_together(sorting, sorting.totals().levels[0], 0, count, range.lowest,
-                         shift_for(range.bits(), digit_bits), from, shared);
+  Digits by{0, shift_for(arguments.key_bits, digit_bits)};
+  if (arguments.guesses_range) {
+    const KeyRange range = sample_range(sorting, from, count, shared.segments);
+    by = Digits::of(widened(range));
+    if (has_quantiles && fills_cells(range)) {
+      shared.sample.make_table(sorting, from, count);
+      by = {0, digit_bits, true};
+    }
+  }
+  queue_segment_together(sorting, sorting.totals().levels[0], 0, count, by, from, shared.segments);
 }
 
 // Sums each digit over the chunks, and fills `shared.starts`.
@@ -250,19 +308,21 @@ GPUPRIM_DEVICE u32 group_buckets(SegmentsShared& shared) {
   return shared.leads_group[digit] ? end : digit;
 }
 
-// Queues what is left to do for the buckets that partitioning a segment into `to` will make.
-GPUPRIM_DEVICE void queue_buckets(const Sorting& sorting, const SortSegment& segment, Place to, SortLevel& next_level,
-                                  SegmentsShared& shared) {
+// Queues what is left to do for the buckets that partitioning a segment, of keys in `range`, into `to` will make.
+GPUPRIM_DEVICE void queue_buckets(const Sorting& sorting, const SortSegment& segment, const KeyRange& range, Place to,
+                                  SortLevel& next_level, SegmentsShared& shared) {
+  const bool spreads = has_quantiles && segment.spreads;
   const u32 digit = thread_index();
   const u64 first = segment.first + shared.starts[digit];
   // If every bucket holds one key, the segment is sorted.
-  if (segment.shift == 0) return deliver(sorting, segment, to);
+  if (segment.shift == 0 && !spreads) return deliver(sorting, segment, to);
   const u64 count = (shared.starts[group_buckets(shared)] - shared.starts[digit]) * sorting.wanted(first, 1);
   queue_jobs(sorting, first, count <= finish_capacity ? count : 0, to);
   if (count > finish_capacity) {
     const auto low = static_cast<Key>(segment.low + (u64{digit} << segment.shift));
-    queue_segment(sorting, next_level, first, count, low, shift_for(segment.shift, digit_bits), to)
-        .link_chunks(sorting, 0, 1);
+    Digits by{low, shift_for(segment.shift, digit_bits), spreads};
+    if (spreads && segment.shift == 0) by = Digits::of(keys_at_quantile(sorting, low, range));
+    queue_segment(sorting, next_level, first, count, by, to).link_chunks(sorting, 0, 1);
   }
 }
 
@@ -286,26 +346,28 @@ GPUPRIM_DEVICE void sort_split(const SortArguments& arguments, const Bindings& b
     }
     range = range.across_block(shared.warp_ranges);
 
-    const u64 low_digit = (range.lowest - segment.low) >> segment.shift;
-    const u64 high_digit = (range.highest - segment.low) >> segment.shift;
-    const bool guessed_wrong = range.lowest < segment.low || high_digit >= digits;
+    KeyRange ends = range;
+    if (has_quantiles && segment.spreads)
+      ends = {quantile_of(sorting, range.lowest), quantile_of(sorting, range.highest)};
+    const u64 low_digit = (ends.lowest - segment.low) >> segment.shift;
+    const u64 high_digit = (ends.highest - segment.low) >> segment.shift;
+    const bool guessed_wrong = ends.lowest < segment.low || high_digit >= digits;
     Place to = Place::nowhere;
     if (range.lowest == range.highest) {
       deliver(sorting, segment, from);
     } else if (guessed_wrong || low_digit == high_digit) {
-      queue_segment_together(sorting, next_level, segment.first, segment.count, range.lowest,
-                             shift_for(range.bits(), digit_bits), from, shared);
+      queue_segment_together(sorting, next_level, segment.first, segment.count, Digits::of(range), from, shared);
     } else {
       to = destination(sorting, segment);
       scan_rows(sorting, segment, shared);
-      queue_buckets(sorting, segment, to, next_level, shared);
+      queue_buckets(sorting, segment, range, to, next_level, shared);
     }
     if (thread_index() == 0) sorting.segment(index).to = static_cast<u8>(to);
     __syncthreads();
   }
 }
 
-GPUPRIM_KERNEL(sort_start, SortArguments, SegmentsShared, digits, 1)
+GPUPRIM_KERNEL(sort_start, SortArguments, StartShared, digits, 1)
 GPUPRIM_KERNEL(sort_split, SortArguments, SegmentsShared, digits, 3)
 
 }  // namespace gpuprim::simt

@@ -14,14 +14,16 @@ constexpr u32 max_sort_levels = 9;
 // Where a range of items is. It has the same indices in all three.
 enum class Place : u32 { input, output, spare, nowhere };
 
-// A range that is too long to sort on chip. The digit of a key in it is (key - low) >> shift.
+// A range that is too long to sort on chip. The digit of a key in it is (key - low) >> shift. If the segment `spreads`,
+// the key's quantile takes its place there.
 struct SortSegment {
   u64 first;
   u64 count;
   u64 low;
   u32 first_chunk;
   u32 first_row;  // in row units
-  u16 shift;
+  u8 shift;
+  u8 spreads;
   u8 from;  // a Place
   u8 to;    // a Place; nowhere if partitioning it would separate nothing
   u32 chunk_count;
@@ -75,6 +77,8 @@ struct SortArguments {
   u64 from;               // the Place of the items when the round starts
   u64 in_place;
   u64 guesses_range;
+  u64 quantiles;    // the table of sort_quantiles.cuh; 0 if there is none
+  u64 starts;       // nothing came before this count, which has a block for each chunk
   u64 head_length;  // if not 0, so many sorted items go to Head, and the others nowhere
 };
 

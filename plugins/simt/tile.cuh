@@ -33,31 +33,49 @@ struct Share {
   GPUPRIM_DEVICE bool has(u32 row, u32 k) const { return static_cast<i32>(row * row_items + k) < left; }
 };
 
-// Items past the end are zero.
+// For a full share of a source that holds runs.
 template <class Source, class Item>
-GPUPRIM_DEVICE void load_share(const Bindings& bound, const Share& share, Item (&items)[rows][run]) {
-  if constexpr (run > 1) {
-    if (share.full && Source::template holds_runs<run>(bound)) {
+GPUPRIM_DEVICE void load_runs(const Bindings& bound, const Share& share, Item (&items)[rows][run]) {
 #pragma unroll
-      for (u32 row = 0; row < rows; ++row) Source::load_run(bound, share.index(row, 0), items[row]);
-      return;
-    }
-  }
+  for (u32 row = 0; row < rows; ++row) Source::load_run(bound, share.index(row, 0), items[row]);
+}
+
+// Items past the end are zero.
+template <class Source, bool Full = false, class Item>
+GPUPRIM_DEVICE void load_items(const Bindings& bound, const Share& share, Item (&items)[rows][run]) {
 #pragma unroll
   for (u32 row = 0; row < rows; ++row) {
 #pragma unroll
-    for (u32 k = 0; k < run; ++k) items[row][k] = share.has(row, k) ? Source::at(bound, share.index(row, k)) : Item{};
+    for (u32 k = 0; k < run; ++k) {
+      items[row][k] = Full || share.has(row, k) ? Source::at(bound, share.index(row, k)) : Item{};
+    }
+  }
+}
+
+template <class Source, class Item>
+GPUPRIM_DEVICE void load_share(const Bindings& bound, const Share& share, Item (&items)[rows][run]) {
+  if constexpr (run > 1) {
+    if (share.full && Source::template holds_runs<run>(bound)) return load_runs<Source>(bound, share, items);
+  }
+  load_items<Source>(bound, share, items);
+}
+
+// The whole warp stores its full shares.
+template <class Sink, class Item>
+GPUPRIM_DEVICE void store_full_share(const Bindings& bound, const Share& share, const Item (&items)[rows][run]) {
+  if (Sink::template holds_runs<run>(bound)) {
+#pragma unroll
+    for (u32 row = 0; row < rows; ++row) Sink::template store_run<true>(bound, share.index(row, 0), items[row]);
+  } else {
+#pragma unroll
+    for (u32 row = 0; row < rows; ++row) Sink::template store_run<false>(bound, share.index(row, 0), items[row]);
   }
 }
 
 template <class Sink, class Item>
 GPUPRIM_DEVICE void store_share(const Bindings& bound, const Share& share, const Item (&items)[rows][run]) {
   if constexpr (run > 1) {
-    if (share.full && Sink::template holds_runs<run>(bound)) {
-#pragma unroll
-      for (u32 row = 0; row < rows; ++row) Sink::store_run(bound, share.index(row, 0), items[row]);
-      return;
-    }
+    if (share.full) return store_full_share<Sink>(bound, share, items);
   }
 #pragma unroll
   for (u32 row = 0; row < rows; ++row) {

@@ -3,6 +3,7 @@
 #include <set>
 
 #include "plugins/common/node_names.hpp"
+#include "plugins/common/source_reads.hpp"
 #include "plugins/common/tile.hpp"
 #include "plugins/vulkan/glsl_values.hpp"
 
@@ -11,6 +12,7 @@ namespace {
 
 using gpu::ColumnShape;
 using gpu::Fields;
+using gpu::SourceReads;
 using gpu::Specialisation;
 using Part = Specialisation::Part;
 using Role = Specialisation::Role;
@@ -144,11 +146,15 @@ class PartPrinter {
     return item.block();
   }
 
-  void print_body(const Part& part, std::string_view signature, const std::string& if_absent) {
+  void print_body(const Part& part, std::string_view signature, const std::string& if_absent,
+                  const SourceReads& handed = {}) {
     parts_.line(part.name, "_Item ", part.name, signature, " {");
     uint32_t number = 0;
     for (const gpuprim_node& node : plugin::nodes_of(part.function)) {
-      parts_.line("  ", declare(node.type), " ", value(number++), " = ", expression(part, node), ";");
+      if (!handed.neighbours.contains(number)) {
+        parts_.line("  ", declare(node.type), " ", value(number), " = ", expression(part, node), ";");
+      }
+      ++number;
     }
     std::vector<std::string> results;
     for (const uint32_t result : plugin::results_of(part.function)) results.push_back(value(result));
@@ -193,17 +199,27 @@ class PartPrinter {
     parts_.line("bool ", name, "_holds_runs() { return (", misalignment, ") == 0u; }");
   }
 
-  // The values that a source reads at its own index are handed to NAME_compute, so that runs of them can be loaded at
-  // once.
-  void print_readers(std::string_view name, const Columns& columns) {
+  // Value k of the column's run at `i + k`.
+  std::string value_in_run(uint64_t column, uint32_t k) {
+    const FieldType type = type_of(column);
+    return moves_runs(column) ? unpacked(type, concat("x", column), k * field_size(type))
+                              : concat(column_of(column), "_at(i, k + ", k, "u)");
+  }
+
+  std::string look_up(const SourceReads::Neighbour& neighbour, uint32_t k) {
+    return look_up(neighbour.column, concat("i + (k + ", k, "u) ", neighbour.step < 0 ? "-" : "+", " 1ul"));
+  }
+
+  void print_readers(std::string_view name, const SourceReads& reads) {
     std::string loaded;
-    for (const uint64_t column : columns) loaded += concat(", ", column_of(column), "_at(i, k)");
+    for (const uint64_t column : reads.columns) loaded += concat(", ", column_of(column), "_at(i, k)");
+    for (const auto& [number, neighbour] : reads.neighbours) loaded += concat(", ", look_up(neighbour, 0));
     parts_.line(name, "_Item ", name, "_at(u64 i, u32 k) { return ", name, "_compute(i + k", loaded, "); }");
     if (run_ == 1) return;
 
-    print_holds_runs(name, columns);
+    print_holds_runs(name, reads.columns);
     parts_.line(name, "_Item[", run_, "] ", name, "_run_at(u64 i, u32 k) {");
-    for (const uint64_t column : columns) {
+    for (const uint64_t column : reads.columns) {
       if (!moves_runs(column)) continue;
       parts_.line("  const ", words_name(run_bytes(column)), " x", column, " = load_",
                   block_access(run_bytes(column), run_alignment(column)), "(", column_of(column), "_address(i, k));");
@@ -211,30 +227,29 @@ class PartPrinter {
     std::vector<std::string> items;
     for (uint32_t k = 0; k < run_; ++k) {
       std::string item = concat(name, "_compute(i + (k + ", k, "u)");
-      for (const uint64_t column : columns) {
-        const FieldType type = type_of(column);
-        item += ", ";
-        item += moves_runs(column) ? unpacked(type, concat("x", column), k * field_size(type))
-                                   : concat(column_of(column), "_at(i, k + ", k, "u)");
+      for (const uint64_t column : reads.columns) item += concat(", ", value_in_run(column, k));
+      for (const auto& [number, neighbour] : reads.neighbours) {
+        item += concat(", ", neighbour.is_within(k, run_) ? value_in_run(neighbour.column, k + neighbour.step)
+                                                          : look_up(neighbour, k));
       }
       items.push_back(item + ")");
     }
     parts_.line("  return ", name, "_Item[](", joined(items), ");\n}");
   }
 
-  std::string compute_signature(const Columns& columns) {
+  std::string compute_signature(const SourceReads& reads) {
     std::string signature = "_compute(u64 i";
-    for (const uint64_t column : columns) signature += concat(", ", declare(type_of(column)), " x", column);
+    for (const uint64_t column : reads.columns) signature += concat(", ", declare(type_of(column)), " x", column);
+    for (const auto& [number, neighbour] : reads.neighbours) {
+      signature += concat(", ", declare(type_of(neighbour.column)), " ", value(number));
+    }
     return signature + ")";
   }
 
   void print_source(const Part& source) {
-    Columns columns;
-    for (const gpuprim_node& node : plugin::nodes_of(source.function)) {
-      if (node.opcode == GPUPRIM_NODE_ITEM) columns.insert(node.value);
-    }
-    print_body(source, compute_signature(columns), concat("no_", words_name(source.results.size()), "()"));
-    print_readers(source.name, columns);
+    const SourceReads reads(source.function);
+    print_body(source, compute_signature(reads), concat("no_", words_name(source.results.size()), "()"), reads);
+    print_readers(source.name, reads);
   }
 
   // A field of a sink that is not dropped.
@@ -286,11 +301,11 @@ class PartPrinter {
 
   void print_sink_readers(const Part& sink, const std::vector<Stored>& fields, bool direct,
                           const std::string& positions) {
-    Columns columns;
+    SourceReads reads;
     for (const Stored& field : fields) {
-      if (direct) columns.insert(field.column);
+      if (direct) reads.columns.insert(field.column);
     }
-    parts_.line(sink.name, "_Item ", sink.name, compute_signature(columns), " {\n  const u32 k = 0u;", positions);
+    parts_.line(sink.name, "_Item ", sink.name, compute_signature(reads), " {\n  const u32 k = 0u;", positions);
     std::vector<std::string> values(sink.function.result_count);
     for (const Stored& field : fields) {
       const std::string loaded =
@@ -300,11 +315,13 @@ class PartPrinter {
                   cast(field.type, type_of(field.column), loaded), ";");
     }
     parts_.line("  return ", item_of(sink.results, values), ";\n}");
-    print_readers(sink.name, columns);
+    print_readers(sink.name, reads);
   }
 
+  // Unless the sink is known to hold runs, the whole warp calls, with its lanes' runs side by side.
   void print_store_run(const Part& sink, const std::vector<Stored>& fields, bool direct) {
-    parts_.line("void ", sink.name, "_store_run(u64 i, u32 k, ", sink.name, "_Item items[", run_, "]) {");
+    parts_.line("void ", sink.name, "_store_run(u64 i, u32 k, ", sink.name, "_Item items[", run_,
+                "], bool holds_runs) {");
     if (direct) {
       for (const Stored& field : fields) print_store_field_run(field);
     } else {
@@ -315,17 +332,26 @@ class PartPrinter {
 
   void print_store_field_run(const Stored& field) {
     const std::string column = column_of(field.column);
-    if (!moves_runs(field.column)) {
-      parts_.line("  [[unroll]] for (u32 j = 0u; j < run; ++j) ", column, "_store(i, k + j, ",
-                  stored_value(field, "items[j]"), ");");
-      return;
-    }
+    const auto store_each = [&](const std::string& condition) {
+      return concat("[[unroll]] for (u32 j = 0u; j < run; ++j) if (", condition, ") ", column, "_store(i, k + j, ",
+                    stored_value(field, "items[j]"), ");");
+    };
+    if (!moves_runs(field.column)) return parts_.line("  ", store_each("true"));
+
     const FieldType type = type_of(field.column);
-    Packer run(run_bytes(field.column));
+    const uint32_t bytes = run_bytes(field.column);
+    const std::string access = block_access(bytes, run_alignment(field.column));
+    const std::string address = column + "_address(i, k)";
+    Packer run(bytes);
     for (uint32_t k = 0; k < run_; ++k)
       run.put(type, stored_value(field, concat("items[", k, "]")), k * field_size(type));
-    parts_.line("  store_", block_access(run_bytes(field.column), run_alignment(field.column)), "(", column,
-                "_address(i, k), ", run.block(), ");");
+    parts_.line("  if (holds_runs) store_", access, "(", address, ", ", run.block(), ");");
+    if (bytes != 8 && bytes != 16) return parts_.line("  else ", store_each("true"));
+
+    if (is_new("shifted_" + access))
+      types_.line("DEFINE_SHIFTED_STORE(", access, ", ", words_name(bytes), ", ", bytes, ")");
+    parts_.line("  else { store_shifted_", access, "(", address, ", ", run.block(), ", ", field_size(type), "u); ",
+                store_each(concat("is_at_edge(", address, ", j * ", field_size(type), "u, ", bytes, "u)")), " }");
   }
 
   const Specialisation& specialisation_;

@@ -183,14 +183,14 @@ void PhysicalDevice::read_features() {
 }
 
 void PhysicalDevice::read_subgroups() {
-  constexpr VkSubgroupFeatureFlags needed =
-      VK_SUBGROUP_FEATURE_BASIC_BIT | VK_SUBGROUP_FEATURE_VOTE_BIT | VK_SUBGROUP_FEATURE_BALLOT_BIT |
-      VK_SUBGROUP_FEATURE_SHUFFLE_BIT | VK_SUBGROUP_FEATURE_SHUFFLE_RELATIVE_BIT | VK_SUBGROUP_FEATURE_ARITHMETIC_BIT;
+  constexpr VkSubgroupFeatureFlags needed = VK_SUBGROUP_FEATURE_BASIC_BIT | VK_SUBGROUP_FEATURE_VOTE_BIT |
+                                            VK_SUBGROUP_FEATURE_BALLOT_BIT | VK_SUBGROUP_FEATURE_SHUFFLE_BIT |
+                                            VK_SUBGROUP_FEATURE_SHUFFLE_RELATIVE_BIT;
   const auto subgroups =
       read<VkPhysicalDeviceSubgroupProperties>(VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_SUBGROUP_PROPERTIES);
   if ((subgroups.supportedStages & VK_SHADER_STAGE_COMPUTE_BIT) == 0 ||
       (subgroups.supportedOperations & needed) != needed || subgroups.subgroupSize < 4) {
-    refuse_device(properties_, "subgroups of 4 or more lanes with votes, ballots, shuffles and arithmetic");
+    refuse_device(properties_, "subgroups of 4 or more lanes with votes, ballots and shuffles");
   }
   uint32_t& lanes = properties_.capabilities.lanes;
   lanes = subgroups.subgroupSize;
@@ -219,6 +219,7 @@ void PhysicalDevice::read_multiprocessors() {
   if (nvidia.shaderSMCount != 0) {
     count = nvidia.shaderSMCount;
     properties_.multiprocessor_threads = nvidia.shaderWarpsPerSM * properties_.capabilities.lanes;
+    properties_.has_large_cache = count >= 100;
     // Those with 64 warps are the large chips, whose shared memory is larger too.
     if (nvidia.shaderWarpsPerSM >= 64) properties_.multiprocessor_shared_bytes *= 2;
   } else if (amd.computeUnitsPerShaderArray != 0) {
@@ -275,6 +276,9 @@ std::string PhysicalDevice::missing_from(Features enabled) const {
 
 ShaderTarget PhysicalDevice::shader_target(Features enabled) const {
   ShaderTarget target;
+  // In a small cache, items would be evicted before their use. Software prefetches only so that the code is tested.
+  if (properties_.has_large_cache) target.prefetch_tiles = 2 * properties_.capabilities.multiprocessors;
+  if (properties_.kind == GPUPRIM_DEVICE_SOFTWARE_GPU) target.prefetch_tiles = 1;
   target.lanes = properties_.capabilities.lanes;
   target.push_constant_bytes = properties_.limits.maxPushConstantsSize;
   target.shared_bytes = properties_.capabilities.shared_bytes;

@@ -6,6 +6,7 @@
 
 #include "plugins/common/tuning.hpp"
 #include "plugins/vulkan/glsl_source.hpp"
+#include "plugins/vulkan/physical_device.hpp"
 
 namespace gpuprim::vulkan {
 
@@ -32,7 +33,7 @@ inline gpu::Tuning hardware_tuning() {
                       .first_chunks = 6,
                       .later_chunks = 12,
                       .crowded_lanes = 12,
-                      .sampled_length = 1U << 22U},
+                      .sampled_length = 1U << 25U},
       .wide_sort = {.count = {512, 16, 64, 3},
                     .partition = {256, 18, 144, 2},
                     .finish = {256, 15, 120, 3},
@@ -79,8 +80,9 @@ inline gpu::Tuning software_tuning(uint32_t lanes) {
   };
 }
 
-// `max_threads` is the most that a block may have.
-inline gpu::Tuning tuning_for(const ShaderTarget& target, uint32_t max_threads, bool software) {
+inline gpu::Tuning tuning_for(const ShaderTarget& target, const Properties& device) {
+  const uint32_t max_threads = device.max_threads;
+  const bool software = device.kind == GPUPRIM_DEVICE_SOFTWARE_GPU;
   gpu::Tuning tuning = software ? software_tuning(target.lanes) : hardware_tuning();
   for (gpu::TileShape* shape :
        {&tuning.map, &tuning.reduce, &tuning.scan, &tuning.compact, &tuning.reduce_runs, &tuning.segments,

@@ -145,6 +145,12 @@ TEST_CASE("a float scan has the same bits on every run and at every alignment") 
     const Items input = rough_floats(40'040, trial.random.fraction());
     expect_equal("out", shifts.run(trial, input, input.size(), sums), Shifts{}.run(trial, input, input.size(), sums));
   });
+  for (const Type type : {GPUPRIM_U8, GPUPRIM_U64}) {
+    run_shifts("scan of " + name_of(type), [&](Trial& trial, const Shifts& shifts) {
+      const Items input = trial.input(type, 20'020);
+      expect_equal("out", shifts.run(trial, input, input.size(), sums), Shifts{}.run(trial, input, input.size(), sums));
+    });
+  }
 }
 
 }  // namespace gpuprim::test

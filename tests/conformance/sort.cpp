@@ -344,6 +344,21 @@ TEST_CASE("sort is right where a sample of the keys misleads") {
   }
 }
 
+// Floats take their first two digits from the quantiles of a sample.
+TEST_CASE("sort is right where floats crowd into one quantile") {
+  for (const Type type : {GPUPRIM_F32, GPUPRIM_F64}) {
+    run_case("sort of " + name_of(type) + " with crowded quantiles", [&](Trial& trial) {
+      const uint64_t length = Trial::capped(trial.device.is_real_gpu() ? 6'000'003 : 300'003);
+      for (const Pattern crowd : {Pattern::bell, Pattern::narrow, Pattern::nested_clusters, Pattern::two_distinct}) {
+        Items keys = trial.keys(type, length, Pattern::bell);
+        const Items others = trial.keys(type, length, crowd);
+        for (uint64_t i = 0; i < length; i += 2) keys.set_bits(i, 0, others.bits(i, 0));
+        check_sort(trial, type == GPUPRIM_F32 ? with_indices : Request{.order = {1}}, keys);
+      }
+    });
+  }
+}
+
 TEST_CASE("sort compares only the given bits") {
   struct Ranges {
     Type key;

@@ -38,6 +38,13 @@ Fields results_or(const gpuprim_function& function, const Fields& otherwise) {
   return plugin::is_present(function) ? Fields(function) : otherwise;
 }
 
+// Whether a run's total is its length, as an integer of one or two words.
+bool counts_items(const gpuprim_reduce_runs_operation& reduce) {
+  if (reduce.in.result_count != 1 || reduce.op.builtin[0] != GPUPRIM_BUILTIN_SUM) return false;
+  const gpuprim_node& item = plugin::result_node(reduce.in, 0);
+  return item.opcode == GPUPRIM_NODE_CONSTANT && item.value == 1 && !is_float(item.type) && field_size(item.type) >= 4;
+}
+
 }  // namespace
 
 void plan_compact(Plan& plan, const gpuprim_compact_operation& compact) {
@@ -103,11 +110,15 @@ void plan_reduce_runs(Plan& plan, const gpuprim_reduce_runs_operation& reduce) {
       static_cast<uint32_t>(round_up(round_up(total_bytes, count_bytes(plan)) + count_bytes(plan), item.alignment()));
   // The tile decides how floats are grouped, so it follows from the types alone.
   const uint32_t run_bytes = plan.tuning().reduce_run_bytes;
-  Tile tile(plan.tuning().reduce_runs, std::max(key.register_bytes(), item.register_bytes()),
-            std::min(Tile::run_of(key, run_bytes), Tile::run_of(item, run_bytes)));
-  tile.fit(plan.capabilities(), total_bytes + 4, 3 * (total_bytes + 16));
+  // Lengths follow from the places of the heads, so only the keys are held, as in a compaction.
+  const bool counts = counts_items(reduce);
+  Tile tile = counts ? Tile(plan.tuning().compact, key.register_bytes(), Tile::run_of(key))
+                     : Tile(plan.tuning().reduce_runs, std::max(key.register_bytes(), item.register_bytes()),
+                            std::min(Tile::run_of(key, run_bytes), Tile::run_of(item, run_bytes)));
+  tile.fit(plan.capabilities(), (counts ? 0 : total_bytes) + sizeof(uint16_t), 3 * (total_bytes + 16));
 
   Specialisation kernels = specialise(plan, tile, "reduce_runs");
+  kernels.constant("counts_items", counts ? 1 : 0);
   kernels.source("Keys", reduce.keys);
   kernels.function("Same", reduce.same, key);
   kernels.source("Head", reduce.head, key);

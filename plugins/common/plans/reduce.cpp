@@ -24,8 +24,9 @@ void plan_reduce(Plan& plan, const gpuprim_reduce_operation& reduce) {
   // The tile decides how floats are grouped, so it follows from types alone.
   const Fields fetched = fetched_fields(reduce.in);
   const uint32_t register_bytes = std::max({fetched.widest(), fetched.size() / 2, item.size() / 4});
-  Tile tile(tuning.reduce, register_bytes, tuning.reduce_run_bytes / fetched.widest());
-  if (fetched.size() < item.size()) tile.rows = 1;
+  Tile tile(tuning.reduce, register_bytes, std::min(tuning.reduce_run_bytes / fetched.widest(), vector_bytes));
+  const bool has_index = fetched.size() < item.size();
+  if (has_index) tile.rows = 1;
   // Records take more registers than their widest field does.
   if (item.types().size() > 1) tile.blocks = std::max(tile.blocks * 2 / 3, 1U);
   constexpr uint64_t tile_turns = 32;
@@ -35,6 +36,7 @@ void plan_reduce(Plan& plan, const gpuprim_reduce_operation& reduce) {
 
   Specialisation kernels = tile.specialise(plan, "reduce");
   kernels.takes<simt::ReduceArguments>("ReduceArguments");
+  kernels.constant("has_index", has_index ? 1 : 0);
   kernels.source("In", reduce.in);
   kernels.function("Op", reduce.op.function, item);
   kernels.source("Init", reduce.init, item);

@@ -60,14 +60,14 @@ uint32_t sector_items_for(const Capabilities& device, const SortTile& partition,
 struct SortTiles {
   SortTile count;
   SortTile partition;
-  bool finish_holds_keys;  // and not whole items, in shared memory
+  bool finish_holds_keys;  // and not whole items, in shared memory; or of long keys, nothing
   SortTile finish;
   uint32_t sector_items;  // that the partition stores together
 
   SortTiles(const Plan& plan, const SortTuning& tuning, const Fields& item, const SortKey& key)
       : count(tuning.count, std::max(key.word_bytes(), item.register_bytes() / 2)),
         partition(tuning.partition, item.register_bytes()),
-        finish_holds_keys(plan.tuning().pair_finish.threads != 0 && key.word_bytes() == 4 && item.size() == 8),
+        finish_holds_keys(plan.tuning().pair_finish.threads != 0 && item.size() == 8),
         finish(finish_holds_keys ? plan.tuning().pair_finish : tuning.finish, item.size()),
         sector_items(sector_items_for(plan.capabilities(), partition, item)) {
     const Capabilities& device = plan.capabilities();
@@ -79,7 +79,7 @@ struct SortTiles {
     });
     // An odd number of items for each thread keeps the windows of tags even, and free of bank conflicts.
     finish.items |= 1U;
-    finish.fit(device.shared_bytes, finish_holds_keys ? key.word_bytes() : item.size(), 2, [&] {
+    finish.fit(device.shared_bytes, finish_holds_keys ? sizeof(uint32_t) : item.size(), 2, [&] {
       const uint32_t slots = finish.threads * finish.items;
       return std::max({4U << bin_bits(), slots * 9 / 2, counter_bytes(device, finish) + 2 * slots}) + small_arrays;
     });
@@ -155,6 +155,7 @@ struct SortSetup {
   SortTiles tiles;
   FullSink out;
   bool long_offsets;
+  uint32_t quantile_cell_bits = 0;  // 0 for no table of quantiles
 
   SortSetup(Plan& plan, const gpuprim_sort_operation& description)
       : sort(description),
@@ -177,6 +178,7 @@ struct SortSetup {
     tiles.declare(kernels);
     kernels.constant("always_stable", key.always_stable() ? 1 : 0);
     kernels.constant("crowded_lanes", tuning.crowded_lanes);
+    kernels.constant("quantile_cell_bits", quantile_cell_bits);
     declare_items(kernels);
     kernels.function("Distinct", key.distinct(), item);
     kernels.sink("Spare", spare.sink(), item);
@@ -206,7 +208,8 @@ class Levels {
         tuning_(setup.tuning),
         tiles_(setup.tiles),
         first_segments_(first_segments),
-        cells_(cells) {
+        cells_(cells),
+        has_quantiles_(setup.quantile_cell_bits != 0) {
     const auto word_bits = setup.key.word_bits();
     const uint32_t levels = levels_for(*std::max_element(word_bits.begin(), word_bits.end()));
     const uint64_t segments = levels != 0 ? most_segments(levels - 1) : 0;
@@ -228,6 +231,7 @@ class Levels {
     arguments_.next_segments = plan.scratch(segments * sizeof(simt::SortSegment));
     arguments_.chunks = plan.scratch(chunks * sizeof(simt::SortChunk));
     arguments_.next_chunks = plan.scratch(chunks * sizeof(simt::SortChunk));
+    if (has_quantiles_) arguments_.quantiles = plan.scratch(sizeof(uint32_t) << setup.quantile_cell_bits);
   }
 
   // Gives the address of the claims, which are to be made before `sort_word`.
@@ -246,7 +250,8 @@ class Levels {
     const auto bits = static_cast<uint32_t>(round.key_bits);
     arguments_.guesses_range = guesses_range(bits) ? 1 : 0;
     arguments_.next_chunk_target = chunk_target(0);
-    start();
+    const bool starts_in_count = cells_ == 0 && !guesses_range(bits) && !plugin::is_present(plan_.call().count);
+    if (!starts_in_count) start();
 
     const Kernel& count = program_["sort_count"];
     const Kernel& split = program_["sort_split"];
@@ -259,7 +264,11 @@ class Levels {
       arguments_.next_chunk_target = chunk_target(level + 1);
       const uint64_t segments = most_segments(level);
       const uint64_t chunks = std::min(chunk_target(level), ceil_div(plan_.length(), tiles_.partition.capacity));
-      launch_on_chunks(count, chunks, segments);
+      if (starts_in_count && level == 0) {
+        start_in(count);
+      } else {
+        launch_on_chunks(count, chunks, segments);
+      }
       plan_.launch(split, plan_.enough_blocks(segments, split.resident_blocks(), job_turns), arguments_);
       launch_on_chunks(partition, chunks, segments);
     }
@@ -291,8 +300,19 @@ class Levels {
     plan_.launch(list, plan_.blocks_for(list, ceil_div(cells_, cells_each)), arguments_);
   }
 
+  // That saves a launch, which is a tenth of a small sort.
+  void start_in(const Kernel& count) {
+    const uint64_t tiles = ceil_div(plan_.length(), tiles_.partition.capacity);
+    simt::SortArguments first = arguments_;
+    first.starts = 1;
+    plan_.launch(count, ceil_div(tiles, ceil_div(tiles, chunk_target(0))), first);
+  }
+
   [[nodiscard]] bool guesses_range(uint32_t bits) const {
-    return cells_ == 0 && plan_.length() >= tuning_.sampled_length && bits > 2 * simt::digit_bits;
+    // A sample of floats saves whole levels, and so pays sooner.
+    const uint64_t shortest =
+        has_quantiles_ ? std::min<uint64_t>(tuning_.sampled_length, 1U << 18U) : tuning_.sampled_length;
+    return cells_ == 0 && plan_.length() >= shortest && bits > 2 * simt::digit_bits;
   }
 
   [[nodiscard]] uint32_t levels_for(uint32_t bits) const {
@@ -326,6 +346,7 @@ class Levels {
   const SortTiles& tiles_;
   uint64_t first_segments_;
   uint64_t cells_;
+  bool has_quantiles_;
   uint64_t most_jobs_;
   simt::SortArguments arguments_{};
 };
@@ -342,7 +363,8 @@ uint64_t short_sort_blocks(const Plan& plan, const Kernel& kernel, const ShortTi
 }  // namespace
 
 void plan_sort(Plan& plan, const gpuprim_sort_operation& sort) {
-  const SortSetup setup(plan, sort);
+  SortSetup setup(plan, sort);
+  if (setup.key.is_long_float()) setup.quantile_cell_bits = plan.capabilities().shared_bytes >= 48 * 1024 ? 13 : 11;
   const FullSink spare(plan, sort.spare, setup.item);
   Specialisation kernels = plan.specialise("sort");
   setup.declare_levels(kernels, spare);

@@ -34,15 +34,16 @@ class Nodes {
     return binary(GPUPRIM_NODE_LT, like(bits, infinity_bits(type)), with(GPUPRIM_NODE_AND, bits, sign_bit(type) - 1));
   }
 
-  // Unsigned integers that order as the values do. Negating a negative float's bits also makes the two zeros one.
+  // Unsigned integers that order as the values do. A float's counts from minus infinity, so that both zeros are one,
+  // and negative NaNs wrap around to join the others.
   uint32_t ordered(uint32_t bits, FieldType type) {
     if (is_signed(type)) return with(GPUPRIM_NODE_XOR, bits, sign_bit(type));
     if (!is_float(type)) return bits;
+    const uint64_t infinity = infinity_bits(type);
     const uint32_t positive = with(GPUPRIM_NODE_LT, bits, sign_bit(type));
-    const uint32_t raised = with(GPUPRIM_NODE_OR, bits, sign_bit(type));
-    const uint32_t number = select(positive, raised, add({GPUPRIM_NODE_NEG, type_of(bits), {bits}}));
-    const uint32_t nan = is_nan(bits, type);
-    return select(nan, like(bits, sign_bit(type) + infinity_bits(type) + 1), number);
+    const uint32_t above_zero = with(GPUPRIM_NODE_ADD, bits, infinity);
+    const uint32_t below_zero = binary(GPUPRIM_NODE_SUB, like(bits, sign_bit(type) + infinity), bits);
+    return with(GPUPRIM_NODE_MIN, select(positive, above_zero, below_zero), 2 * infinity + 1);
   }
 
  private:
@@ -63,6 +64,7 @@ SortKey::SortKey(const gpuprim_sort_operation& sort, const Fields& item) {
   build_key(sort, fields);
   const bool partial = sort.end_bit != 0 && sort.end_bit - sort.begin_bit != bits_of(fields[0]);
   always_stable_ = fields.size() < item.types().size() || words_ > 1 || partial;
+  is_long_float_ = fields.size() == 1 && is_float(fields[0]) && field_size(fields[0]) >= 4;
   build_distinct(fields);
 }
 

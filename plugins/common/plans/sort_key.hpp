@@ -20,6 +20,9 @@ class SortKey {
   // Of an item and a word's number: that word.
   [[nodiscard]] gpuprim_function radix_key() const { return function(key_nodes_, &key_result_); }
 
+  // Whether it is one f32 or f64.
+  [[nodiscard]] bool is_long_float() const { return is_long_float_; }
+
   // Whether any two items with equal keys can differ.
   [[nodiscard]] bool always_stable() const { return always_stable_; }
   // Of an item: whether it can differ from one with an equal key. Zero counts only when it is negative.
@@ -36,6 +39,7 @@ class SortKey {
   std::array<uint32_t, GPUPRIM_MAX_FIELDS> word_bits_{};
   uint32_t words_ = 0;
   FieldType word_type_ = GPUPRIM_U32;
+  bool is_long_float_ = false;
   bool always_stable_ = false;
   NodeList key_nodes_;
   NodeList distinct_nodes_;

@@ -46,6 +46,29 @@ u32 last_lane_through(bool vote) {
 }
 #endif
 
+// Over all lanes, or over each group of `width`, for all of them. Shaders do without subgroupAdd and its kin: in some
+// loops NVIDIA's driver 580 guards their instruction with the wrong predicate, so that only some lanes take part.
+#define DEFINE_WARP_FOLD(name, op)                                          \
+  u32 name(u32 value, u32 width) {                                          \
+    [[unroll]] for (u32 mask = 1u; mask < lanes; mask *= 2u) {              \
+      if (mask < width) value = op(value, subgroupShuffleXor(value, mask)); \
+    }                                                                       \
+    return value;                                                           \
+  }                                                                         \
+  u32 name(u32 value) { return name(value, lanes); }
+DEFINE_WARP_FOLD(warp_sum, add_integer)
+DEFINE_WARP_FOLD(warp_min, min)
+DEFINE_WARP_FOLD(warp_max, max)
+DEFINE_WARP_FOLD(warp_or, bit_or_integer)
+
+u32 warp_inclusive_sum(u32 value) {
+  [[unroll]] for (u32 delta = 1u; delta < lanes; delta *= 2u) {
+    const u32 before = subgroupShuffleUp(value, delta);
+    if (lane_index() >= delta) value += before;
+  }
+  return value;
+}
+
 // Orders the shared-memory accesses of a warp's lanes.
 void warp_sync() {
   controlBarrier(gl_ScopeSubgroup, gl_ScopeSubgroup, gl_StorageSemanticsShared, gl_SemanticsAcquireRelease);

@@ -3,6 +3,7 @@
 // The items stay where they were loaded. What is sorted is a tag for each: the top bits of its key within the range's
 // keys, then its index. Tags are dealt into about as many bins as there are items, and the few that share a bin are put
 // in order by exchanges between neighbours. Where keys crowd into a bin, radix passes order the indices instead.
+#include "plugins/vulkan/shaders/prefetch.glsl"
 
 const u32 finish_slots = finish_threads * finish_items;
 const u32 tag_key_bits = 32u - finish_index_bits;
@@ -39,11 +40,21 @@ bool has(u32 k) { return i32(k * finish_threads) < i32(job.count - thread_index(
 // the pool. So a job of pairs can be as long as one of keys.
 Item kept[finish_items];
 
+#if RadixKey_BYTES == 8
+// Long keys find no room there, and are read again where tags do not decide.
+void keep_item(u32 k, Item item) { kept[k] = item; }
+Key key_of_tag(u32 tag) {
+  const u32 index = tag & tag_index_mask;
+  if (job.from == place_input) return key_of(In_at(job.first, index));
+  return key_of(job.from == place_output ? Out_at(job.first, index) : Spare_at(job.first, index));
+}
+#else
 void keep_item(u32 k, Item item) {
   kept[k] = item;
   pool[pool_words + slot(k)] = key_of(item);
 }
 Key key_of_tag(u32 tag) { return pool[pool_words + (tag & tag_index_mask)]; }
+#endif
 
 void share_kept_items() {
   barrier();
@@ -126,7 +137,7 @@ u32 scan_bins(inout bool distinct) {
   }
   distinct = ALWAYS_STABLE != 0 || subgroupAny(distinct);
   barrier();
-  return warp_max(fullest);
+  return warp_max(fullest, warps);
 }
 
 // The tags take the bins' memory. Those past the end, and the halos, are padding that never moves.
@@ -256,9 +267,14 @@ void order_tags(Key keys[finish_items], u32 bits, bool distinct) {
 }
 
 // The block must pass a barrier before the next job.
-void run_job() {
+void run_job(SortJob next) {
   Key keys[finish_items];
   const bool distinct = load_job(keys);
+  if (next.from == place_output) {
+    PREFETCH(Out, next.first, next.count, finish_capacity)
+  } else if (next.from == place_spare) {
+    PREFETCH(Spare, next.first, next.count, finish_capacity)
+  }
   const u32 bits = bits_of(range);
   if (bits != 0u) order_tags(keys, bits, distinct);
 
@@ -293,7 +309,8 @@ void sort_finish() {
   for (u32 index = block_index(); next.count != 0u; index += block_count()) {
     job = next;
     next = job_at(index + block_count(), jobs);
-    run_job();
+    run_job(next);
     barrier();
   }
+  keep_prefetches(arguments.jobs);
 }

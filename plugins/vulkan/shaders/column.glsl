@@ -68,3 +68,31 @@ DEFINE_POINTER(WordQuads, uvec4, 16)
   void store_##name(u64 address, Block block) {                                           \
     WRITE_PIECES(alignment, bytes, PASTE(Pieces, alignment)(address).at, 0u, block.words) \
   }
+
+// A warp stores blocks that lie side by side at any address. A lane stores the aligned block that ends within its own,
+// since stores of single values would each fill only a part of their sectors. That leaves the values at both edges.
+#define DEFINE_SHIFTED_STORE(name, Block, bytes)                           \
+  void store_shifted_##name(u64 address, Block own, u32 value_bytes) {     \
+    const u32 lag = low_word(address) % bytes;                             \
+    const u32 kept = (bytes - lag) % bytes;                                \
+    u32 both[bytes / 2];                                                   \
+    [[unroll]] for (u32 w = 0u; w < bytes / 4; ++w) {                      \
+      both[w] = gpuprim_shuffle_up(own.words[w], lag != 0u ? 1u : 0u);     \
+      both[bytes / 4 + w] = own.words[w];                                  \
+    }                                                                      \
+    if (bytes == 16) {                                                     \
+      [[unroll]] for (u32 w = 0u; w < bytes / 2 - 2; ++w)                  \
+        both[w] = mix(both[w], both[w + 2u], kept >= 8u);                  \
+    }                                                                      \
+    [[unroll]] for (u32 w = 0u; w <= bytes / 4; ++w)                       \
+      both[w] = mix(both[w], both[w + 1u], kept % 8u >= 4u);               \
+    const u32 shift = value_bytes < 4u ? kept % 4u * 8u : 0u;              \
+    [[unroll]] for (u32 w = 0u; w < bytes / 4; ++w)                        \
+      own.words[w] = low_word(join_words(both[w], both[w + 1u]) >> shift); \
+    if (gl_SubgroupInvocationID != 0u) store_##name(address - lag, own);   \
+  }
+
+// Whether this lane's value at `offset` of such a block is at an edge.
+bool is_at_edge(u64 address, u32 offset, u32 bytes) {
+  return gl_SubgroupInvocationID == (offset + low_word(address) % bytes < bytes ? 0u : LANES - 1u);
+}

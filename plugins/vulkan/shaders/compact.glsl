@@ -53,9 +53,11 @@ Summary summarise_again(u32 tile) {
     FOR_EACH_WAY(way) counts[way] += chosen == way ? 1u : 0u;
   }
   Summary summary = ZERO(Summary);
-  FOR_EACH_WAY(way) summary.words[way * COUNT_WORDS] = subgroupAdd(counts[way]);
+  FOR_EACH_WAY(way) summary.words[way * COUNT_WORDS] = warp_sum(counts[way]);
   return summary;
 }
+
+void prefetch_tile(u64 first){PREFETCH(In, first, tile_items, tile_items)}
 
 // Packs a warp's items, one way after another.
 Summary pack_share(Share share) {
@@ -119,4 +121,5 @@ void compact() {
   const u64 count = item_count();
   // With no items, one tile still stores the counts.
   FOR_EACH_TURN(max(count, 1ul)) compact_tile(take_tile(), count);
+  keep_prefetches(arguments.next_tile);
 }

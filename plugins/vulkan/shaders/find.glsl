@@ -57,7 +57,7 @@ void find_item() {
   u64 index = ~0ul;
   for (u64 k = 0ul; stretch != no_match && k < arguments.stretch_tiles && index == ~0ul; ++k) {
     const u64 tile = stretch * arguments.stretch_tiles + k;
-    const u32 match = subgroupMin(match_in_tile(tile, count));
+    const u32 match = warp_min(match_in_tile(tile, count));
     barrier();
     if (lane_index() == 0u) atomicMin(first_match, match);
     barrier();

@@ -85,7 +85,7 @@ void count_crowded(u32 bins[rows][run], u32 crowded) {
     in_crowded += u32(bin == crowded);
     if (bin != crowded && bin != spare_key()) add(bin, 1u);
   }
-  in_crowded = subgroupAdd(in_crowded);
+  in_crowded = warp_sum(in_crowded);
   if (lane_index() == 0u && crowded != spare_key()) add(crowded, in_crowded);
 }
 

@@ -47,7 +47,7 @@ u32 rank_marked(u32 marks, u32 rank, out u32 ranks[rows]) {
     [[unroll]] for (u32 k = 0u; k < together; ++k) {
       if (first + k < rows) counts += count_bits(marks_in_row(marks, first + k)) << k * bits;
     }
-    const u32 through = subgroupInclusiveAdd(counts);
+    const u32 through = warp_inclusive_sum(counts);
     const u32 totals = gpuprim_shuffle(through, lanes - 1u);
     [[unroll]] for (u32 k = 0u; k < together; ++k) {
       if (first + k < rows) ranks[(first + k) % rows] = rank + ((through - counts) >> k * bits & mask);

@@ -101,8 +101,8 @@ void count_list(inout Census census, u64 first, u64 end) {
 
 void post(Census census) {
   [[unroll]] for (u32 part = 0u; part < RadixKey_BYTES / 4; ++part) {
-    const u32 ones = subgroupOr(u32(u64(census.ones) >> 32u * part));
-    const u32 zeros = subgroupOr(u32(u64(census.zeros) >> 32u * part));
+    const u32 ones = warp_or(u32(u64(census.ones) >> 32u * part));
+    const u32 zeros = warp_or(u32(u64(census.zeros) >> 32u * part));
     if (lane_index() == 0u && ones != 0u) atomicOr(STATE.ones[part], ones);
     if (lane_index() == 0u && zeros != 0u) atomicOr(STATE.zeros[part], zeros);
   }

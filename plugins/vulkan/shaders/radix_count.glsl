@@ -17,24 +17,39 @@ void count_tile(bool full, ChunkWork work, u32 done, inout Survey survey) {
   const u64 first = work.first + (done + thread_index());
   Item items[count_items];
   LOAD_ITEMS(u32(work.segment.from), first, left, count_threads, items)
+  u32 found[count_items];
+  FIND_DIGITS(work, items, found)
   FOR_EACH(k, count_items) {
     if (i32(k * count_threads) < left) {
       const Key key = key_of(items[k]);
-      atomicAdd(counts[digit_of(work, items[k])], 1u);
+      atomicAdd(counts[found[k]], 1u);
       widen(survey.range, key, key);
       if (is_distinct(items[k])) survey.distinct = true;
     }
   }
   if (full && ALWAYS_STABLE == 0) {
-    const u32 digit = digit_of(work, items[0]);
-    survey.crowding += i32(count_lanes(ballot(digit == gpuprim_shuffle(digit, 0u))) - crowded_lanes);
+    survey.crowding += i32(count_lanes(ballot(found[0] == gpuprim_shuffle(found[0], 0u))) - crowded_lanes);
   }
 }
 
+// Where the host knows the count and no range is guessed, the first count does the work of sort_start.
+ChunkWork start_in_count() {
+  const u8 shift = u8(top_digits().shift);
+  const SortSegment segment =
+      SortSegment(0ul, item_count(), 0ul, 0u, 0u, shift, u8(0), u8(arguments.from), u8(0), block_count());
+  if (thread_index() == 0u) CHUNK(block_index()).segment = 0u;
+  if (block_index() == 0u && thread_index() == 0u) SEGMENT(0) = segment;
+  if (block_index() == 0u && thread_index() < sort_totals_words) {
+    // They begin with the first level's segments and chunks.
+    U32s(arguments.totals).at[thread_index()] = thread_index() == 0u ? 1u : thread_index() == 1u ? block_count() : 0u;
+  }
+  return work_of(block_index(), segment);
+}
+
 void sort_count() {
-  const u32 chunks = LEVEL.chunks;
+  const u32 chunks = arguments.starts != 0ul ? block_count() : LEVEL.chunks;
   for (u32 index = block_index(); index < chunks; index += block_count()) {
-    const ChunkWork work = work_of(index);
+    const ChunkWork work = arguments.starts != 0ul ? start_in_count() : work_of(index);
     if (thread_index() < digits) counts[thread_index()] = 0u;
     if (thread_index() == 0u) keeps_order = 0u;
     barrier();

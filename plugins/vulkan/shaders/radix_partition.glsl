@@ -58,7 +58,8 @@ void share_out(bool stable, u32 count, bool last, inout Bucket bucket) {
 void order_tile(bool stable, ChunkWork work, Item items[partition_items], u32 count, bool last, inout Bucket bucket) {
   const i32 left = i32(count - partition_share());
   u32 ranks[partition_items];
-  FOR_EACH(k, partition_items) ranks[k] = choose(i32(k * lanes) < left, digit_of(work, items[k]), no_digit(stable));
+  FIND_DIGITS(work, items, ranks)
+  FOR_EACH(k, partition_items) ranks[k] = choose(i32(k * lanes) < left, ranks[k], no_digit(stable));
   if (stable) {
     rank_in_order(ranks, partition_items);
   } else {
@@ -79,14 +80,17 @@ void order_tile(bool stable, ChunkWork work, Item items[partition_items], u32 co
 }
 
 // Only the store itself depends on a test, so that the reads of shared memory overlap.
-#define STORE_ITEMS(Sink, work, count)                                                                     \
+#define STORE_ITEMS(Sink, work, count) \
   [[dont_unroll]] for (u32 first = thread_index(); first < count; first += together * partition_threads) { \
-    [[unroll]] for (u32 k = 0u; k < together; ++k) {                                                       \
-      const u32 place = first + k * partition_threads;                                                     \
-      const Item item = shared_item(min(place, count - 1u));                                               \
-      const Offset index = offsets[digit_of(work, item)] + place;                                          \
-      if (place < count) Sink##_store(index, 0u, item);                                                    \
-    }                                                                                                      \
+    Item items[together]; \
+    FOR_EACH(k, together) items[k] = shared_item(min(first + k * partition_threads, count - 1u)); \
+    u32 found[together]; \
+    FIND_DIGITS(work, items, found) \
+    FOR_EACH(k, together) { \
+      const u32 place = first + k * partition_threads; \
+      const Offset index = offsets[found[k]] + place; \
+      if (place < count) Sink##_store(index, 0u, items[k]); \
+    } \
   }
 
 void store_ordered_tile(ChunkWork work) {

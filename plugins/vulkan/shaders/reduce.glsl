@@ -8,6 +8,21 @@ shared Item warp_totals[warps];
 // The items that each warp folds: whole tiles, for at most `max_blocks` blocks.
 u64 stretch_of(u64 count) { return max(ceil_div(count, arguments.max_blocks * tile_items), 1ul) * warp_items; }
 
+// Adds what the first `busy_lanes` hold.
+void add_row(inout Total total, Item own, u32 busy_lanes) {
+#if HAS_INDEX
+  // Such a fold mostly picks one item, so most rows leave the total as it is. Here every lane holds that.
+  const Item later = fold(total.value, own);
+  u32 change = u32(!total.present);
+  [[unroll]] for (u32 w = 0u; w < own.words.length(); ++w)
+    change |= later.words[w] ^ total.value.words[w];
+  if (subgroupAny(change != 0u && lane_index() < busy_lanes)) add(total, warp_reduce(own, busy_lanes));
+#else
+  own = warp_reduce_to_first(own, busy_lanes);
+  if (busy_lanes != 0u) add(total, own);
+#endif
+}
+
 // These add a warp's share to the total that its first lane holds. Both group the items alike.
 #if USES_RUNS
 void fold_runs(Share share, inout Total total) {
@@ -16,7 +31,7 @@ void fold_runs(Share share, inout Total total) {
   FOR_EACH_ROW(row) {
     Item own = items[row][0];
     UNROLLED for (u32 k = 1u; k < run; ++k) own = fold(own, items[row][k]);
-    add(total, warp_reduce_to_first(own, lanes));
+    add_row(total, own, lanes);
   }
 }
 #endif
@@ -30,9 +45,7 @@ void fold_items(Share share, inout Total total) {
   FOR_EACH_ROW(row) {
     Item own = items[row][0];
     UNROLLED for (u32 k = 1u; k < run; ++k) own = choose(has(share, row, k), fold(own, items[row][k]), own);
-    const u32 busy_lanes = count_lanes(ballot(has(share, row, 0u)));
-    own = warp_reduce_to_first(own, busy_lanes);
-    if (busy_lanes != 0u) add(total, own);
+    add_row(total, own, count_lanes(ballot(has(share, row, 0u))));
   }
 }
 

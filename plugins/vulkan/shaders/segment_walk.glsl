@@ -127,6 +127,8 @@ void find_heads() {
   }
 }
 
+GPUPRIM_DEFINE_SUBGROUP_FOLDS(latest, u32, max)
+
 // Items that are not present may get any label.
 void find_labels(out u64 own[rows][run]) {
   FOR_EACH_ITEM(row, k) own[row][k] = walk.window_label;
@@ -136,8 +138,10 @@ void find_labels(out u64 own[rows][run]) {
   FOR_EACH_ROW(row) {
     const u32 heads = marks_in_row(walk.heads, row);
     const u32 last = heads != 0u ? place_of(row, 0u) + bit_width(heads) : 0u;
-    u64 label = labels[warp_index()][max(latest, subgroupExclusiveMax(last))];
-    latest = max(latest, subgroupMax(last));
+    const u32 through = max(latest, latest_inclusive_scan(last));
+    const u32 before = gpuprim_shuffle_up(through, 1u);
+    u64 label = labels[warp_index()][lane_index() == 0u ? latest : before];
+    latest = gpuprim_shuffle(through, lanes - 1u);
     UNROLLED for (u32 k = 0u; k < run; ++k) {
       if (is_marked(heads, 0u, k)) label = labels[warp_index()][1u + place_of(row, k)];
       own[row][k] = label;
@@ -182,10 +186,10 @@ void find_labels(out u64 own[rows][run]) {
   find_heads();
 #endif
 
-#define STORE_WINDOW(Sink, items)                                                                          \
-  {                                                                                                        \
-    Share share = window_share();                                                                          \
-    share.full = share.full && !SegmentBegin_present && walk.first >= walk.stretch.from.offset;            \
-    RUNS_OR_ELSE(share, Sink##_holds_runs, row, Sink##_store_run(share.first, row* row_items, items[row])) \
-    FOR_EACH_PRESENT(row, k, base, Sink##_store(base, offset_of(row, k), items[row][k]);)                  \
+#define STORE_WINDOW(Sink, items)                                                               \
+  {                                                                                             \
+    Share share = window_share();                                                               \
+    share.full = share.full && !SegmentBegin_present && walk.first >= walk.stretch.from.offset; \
+    STORE_RUNS_OR_ELSE(Sink, share, items)                                                      \
+    FOR_EACH_PRESENT(row, k, base, Sink##_store(base, offset_of(row, k), items[row][k]);)       \
   }

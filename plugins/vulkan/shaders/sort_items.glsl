@@ -41,27 +41,58 @@ void widen(inout KeyRange range, Key low, Key high) {
   range = KeyRange(min(range.lowest, low), max(range.highest, high));
 }
 u32 bits_of(KeyRange range) { return bit_width(range.highest - range.lowest); }
-KeyRange across_warp(KeyRange range) { return KeyRange(warp_min(range.lowest), warp_max(range.highest)); }
+KeyRange across_lanes(KeyRange range, u32 width) {
+  return KeyRange(warp_min(range.lowest, width), warp_max(range.highest, width));
+}
 
 #ifndef KERNEL_sort_partition
 shared KeyRange warp_ranges[warps];
 
 // For all threads. The block passes a barrier here, and must pass another before the next call.
 KeyRange across_block(KeyRange range) {
-  range = across_warp(range);
+  range = across_lanes(range, lanes);
   if (lane_index() == 0u) warp_ranges[warp_index()] = range;
   barrier();
   FOR_WARPS_OF_LANE(warp) widen(range, warp_ranges[warp].lowest, warp_ranges[warp].highest);
-  return across_warp(range);
+  return across_lanes(range, warps);
 }
 #endif
 
-u32 digit_of(ChunkWork work, Item item) {
-  return u32(key_of(item) - Key(work.segment.low) >> u32(work.segment.shift)) % digits;
+// Where a sample is taken, of some that are about `gap` apart. The jitter avoids a period of the data.
+u64 sample_at(u32 number, u64 gap) { return number * gap + (gap * (number * 0x9E3779B9u >> 22) >> 10); }
+
+// The table of plugins/simt/sort_quantiles.cuh.
+u32 top_word(Key key) { return u32(key >> (key_width - 32u)); }
+u32 cell_of(Key key) { return top_word(key) >> (32u - quantile_cell_bits) % 32u; }
+
+u32 quantile_of(Key key) {
+  const u32 entry = U32s(arguments.quantiles).at[cell_of(key)];
+  return (entry >> 16) + high_word(u64(top_word(key) << quantile_cell_bits) * (entry & 0xFFFFu));
 }
+
+bool spreads(SortSegment segment) { return quantile_cell_bits != 0u && u32(segment.spreads) != 0u; }
+
+#define FIND_DIGITS(work, items, found) \
+  if (spreads(work.segment)) { \
+    FOR_EACH(k, items.length()) found[k] = (quantile_of(key_of(items[k])) >> u32(work.segment.shift)) % digits; \
+  } else { \
+    FOR_EACH(k, items.length()) { \
+      found[k] = u32(key_of(items[k]) - Key(work.segment.low) >> u32(work.segment.shift)) % digits; \
+    } \
+  }
 
 // The shift that leaves the top `kept` of `bits` bits.
 u32 shift_for(u32 bits, u32 kept) { return bits > kept ? bits - kept : 0u; }
+
+// How a segment's digits are found.
+struct Digits {
+  Key low;
+  u32 shift;
+  bool spreads;
+};
+
+Digits digits_of(KeyRange range) { return Digits(range.lowest, shift_for(bits_of(range), digit_bits), false); }
+Digits top_digits() { return Digits(Key(0), shift_for(u32(arguments.key_bits), digit_bits), false); }
 
 // How radix_rank.glsl deals out its counters.
 const u32 team_warps = lanes < 32u ? 32u / lanes : 1u;

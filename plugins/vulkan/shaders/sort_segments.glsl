@@ -13,6 +13,7 @@ shared Offset starts[digits + 1u];
 shared u32 group_ends[digits];
 shared bool leads_group[digits];
 DEFINE_BLOCK_EXCLUSIVE_SUM(Offset)
+#include "plugins/vulkan/shaders/sort_quantiles.glsl"
 
 void link_chunks(Queued queued, u32 first, u32 stride) {
   for (u32 k = first; k < queued.chunk_count; k += stride) {
@@ -21,7 +22,7 @@ void link_chunks(Queued queued, u32 first, u32 stride) {
 }
 
 // Adds a segment to `level`, whose lists are the arguments' next ones.
-Queued queue_segment(u32 level, u64 first, u64 count, Key low, u32 shift, u32 from) {
+Queued queue_segment(u32 level, u64 first, u64 count, Digits by, u32 from) {
   const u64 all_tiles = ceil_div(item_count(), u64(partition_capacity));
   const u64 tiles = ceil_div(count, u64(partition_capacity));
   const u32 chunks = u32(ceil_div(tiles, ceil_div(all_tiles, arguments.next_chunk_target)));
@@ -31,15 +32,14 @@ Queued queue_segment(u32 level, u64 first, u64 count, Key low, u32 shift, u32 fr
       Queued(atomicAdd(TOTALS.levels[level].segments, 1u), atomicAdd(TOTALS.levels[level].chunks, chunks), chunks);
   const u32 first_row = atomicAdd(TOTALS.levels[level].row_units, chunks * row_units);
   SortSegments(arguments.next_segments).at[queued.index] =
-      SortSegment(first, count, u64(low), queued.first_chunk, first_row, u16(shift), u8(from), u8(0), chunks);
+      SortSegment(first, count, u64(by.low), queued.first_chunk, first_row, u8(by.shift), u8(by.spreads), u8(from),
+                  u8(0), chunks);
   return queued;
 }
 
 // The same for the whole block, which shares the work of a segment with many chunks.
-void queue_segment_together(u32 level, u64 first, u64 count, KeyRange range, u32 from) {
-  if (thread_index() == 0u) {
-    queued_together = queue_segment(level, first, count, range.lowest, shift_for(bits_of(range), digit_bits), from);
-  }
+void queue_segment_together(u32 level, u64 first, u64 count, Digits by, u32 from) {
+  if (thread_index() == 0u) queued_together = queue_segment(level, first, count, by, from);
   barrier();
   link_chunks(queued_together, thread_index(), digits);
 }
@@ -76,21 +76,23 @@ void deliver(SortSegment segment, u32 from) {
   queue_jobs(segment.first, thread_index() == 0u ? wanted_of(segment.first, segment.count) : 0ul, from);
 }
 
-// The range of a sample of the keys, widened so that it probably holds them all. A round never starts in the spare.
-KeyRange guess_range(u32 from, u64 count) {
+// A round never starts in the spare.
+KeyRange sample_range(u32 from, u64 count) {
   const u32 samples_each = 4u;
   const u64 gap = (count - 1ul) / (digits * samples_each - 1u);
   KeyRange range = no_keys;
   FOR_EACH(k, samples_each) {
-    // The last item is among them, as it ends the range of sorted input. The jitter avoids a period of the data.
+    // The last item is among them, as it ends the range of sorted input.
     const u32 number = k * digits + thread_index();
-    const u64 jitter = gap * (number * 0x9E3779B9u >> 22) >> 10;
-    const u64 index = number == 1u ? count - 1ul : min(number * gap + jitter, count - 1ul);
+    const u64 index = number == 1u ? count - 1ul : min(sample_at(number, gap), count - 1ul);
     const Key key = key_of(from == place_input ? In_at(index, 0u) : Out_at(index, 0u));
     widen(range, key, key);
   }
-  range = across_block(range);
+  return across_block(range);
+}
 
+// Of a sample's range: one that probably holds all the keys.
+KeyRange widened(KeyRange range) {
   // Most keys fill an aligned range. Those that straddle a boundary get a margin on both sides instead.
   const u32 aligned_bits = bit_width(range.lowest ^ range.highest);
   if (aligned_bits <= bits_of(range) + 1u) {
@@ -117,9 +119,18 @@ void sort_start() {
     queue_jobs(0ul, thread_index() == 0u ? count : 0ul, from);
     return;
   }
-  KeyRange range = KeyRange(Key(0), ~Key(0) >> (key_width - u32(arguments.key_bits)));
-  if (arguments.guesses_range != 0ul) range = guess_range(from, count);
-  queue_segment_together(0u, 0ul, count, range, from);
+  Digits by = top_digits();
+  if (arguments.guesses_range != 0ul) {
+    const KeyRange range = sample_range(from, count);
+    by = digits_of(widened(range));
+#ifdef MAKES_QUANTILES
+    if (fills_cells(range)) {
+      make_quantiles(count);
+      by = Digits(Key(0), digit_bits, true);
+    }
+#endif
+  }
+  queue_segment_together(0u, 0ul, count, by, from);
 }
 
 // Sums each digit over the chunks, and fills `starts`.
@@ -173,11 +184,11 @@ u32 group_buckets() {
   return leads_group[digit] ? end : digit;
 }
 
-// Queues what is left to do for the buckets that partitioning a segment into `to` will make.
-void queue_buckets(SortSegment segment, u32 to, u32 next_level) {
+// Queues what is left to do for the buckets that partitioning a segment, of keys in `range`, into `to` will make.
+void queue_buckets(SortSegment segment, KeyRange range, u32 to, u32 next_level) {
   const u32 digit = thread_index();
   const u32 shift = u32(segment.shift);
-  if (shift == 0u) {
+  if (shift == 0u && !spreads(segment)) {
     // Every bucket holds one key, so the segment is sorted.
     deliver(segment, to);
     return;
@@ -187,7 +198,9 @@ void queue_buckets(SortSegment segment, u32 to, u32 next_level) {
   queue_jobs(first, count <= finish_capacity ? count : 0ul, to);
   if (count > finish_capacity) {
     const Key low = Key(segment.low + (u64(digit) << shift));
-    link_chunks(queue_segment(next_level, first, count, low, shift_for(shift, digit_bits), to), 0u, 1u);
+    Digits by = Digits(low, shift_for(shift, digit_bits), spreads(segment));
+    if (spreads(segment) && shift == 0u) by = digits_of(keys_at_quantile(u32(low), range));
+    link_chunks(queue_segment(next_level, first, count, by, to), 0u, 1u);
   }
 }
 
@@ -210,18 +223,20 @@ void sort_split() {
     }
     range = across_block(range);
 
-    const u64 low_digit = range.lowest - segment.low >> u32(segment.shift);
-    const u64 high_digit = range.highest - segment.low >> u32(segment.shift);
-    const bool guessed_wrong = range.lowest < segment.low || high_digit >= digits;
+    KeyRange ends = range;
+    if (spreads(segment)) ends = KeyRange(Key(quantile_of(range.lowest)), Key(quantile_of(range.highest)));
+    const u64 low_digit = ends.lowest - segment.low >> u32(segment.shift);
+    const u64 high_digit = ends.highest - segment.low >> u32(segment.shift);
+    const bool guessed_wrong = ends.lowest < segment.low || high_digit >= digits;
     u32 to = place_nowhere;
     if (range.lowest == range.highest) {
       deliver(segment, from);
     } else if (guessed_wrong || low_digit == high_digit) {
-      queue_segment_together(next_level, segment.first, segment.count, range, from);
+      queue_segment_together(next_level, segment.first, segment.count, digits_of(range), from);
     } else {
       to = destination(segment);
       scan_rows(segment);
-      queue_buckets(segment, to, next_level);
+      queue_buckets(segment, range, to, next_level);
     }
     memory_barrier();
     if (thread_index() == 0u) SEGMENT(index).to = u8(to);

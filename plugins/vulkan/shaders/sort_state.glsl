@@ -15,7 +15,8 @@ struct SortSegment {
   u64 low;
   u32 first_chunk;
   u32 first_row;
-  u16 shift;
+  u8 shift;
+  u8 spreads;
   u8 from;
   u8 to;
   u32 chunk_count;
@@ -99,9 +100,10 @@ struct ChunkWork {
   u32 count;
 };
 
-ChunkWork work_of(u32 chunk) {
-  const SortSegment segment = SEGMENT(CHUNK(chunk).segment);
+ChunkWork work_of(u32 chunk, SortSegment segment) {
   const u64 each = chunk_length(segment);
   const u32 ordinal = chunk - segment.first_chunk;
   return ChunkWork(segment, ordinal, segment.first + ordinal * each, u32(min(each, segment.count - ordinal * each)));
 }
+
+ChunkWork work_of(u32 chunk) { return work_of(chunk, SEGMENT(CHUNK(chunk).segment)); }

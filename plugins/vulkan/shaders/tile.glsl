@@ -32,27 +32,34 @@ bool has(Share share, u32 row, u32 k) { return i32(offset_of(row, k)) < share.le
 // Gives the tiles to the blocks in turn.
 #define FOR_EACH_TILE(tile, count) for (u64 tile = block_index(); tile * tile_items < count; tile += block_count())
 
-// Does `whole` for each row if the share's runs can be moved whole, and otherwise the statement that follows.
+// These move the share's runs whole if they can, and otherwise do the statement that follows.
 #if USES_RUNS
-#define RUNS_OR_ELSE(share, holds_runs, row, whole) \
-  if (share.full && holds_runs()) {                 \
-    FOR_EACH_ROW(row) whole;                        \
+#define LOAD_RUNS_OR_ELSE(Source, share, items)                                   \
+  if (share.full && Source##_holds_runs()) {                                      \
+    FOR_EACH_ROW(row) items[row] = Source##_run_at(share.first, row * row_items); \
+  } else
+#define STORE_RUNS_OR_ELSE(Sink, share, items)                                              \
+  if (share.full && Sink##_holds_runs()) {                                                  \
+    FOR_EACH_ROW(row) Sink##_store_run(share.first, offset_of(row, 0u), items[row], true);  \
+  } else if (share.full) {                                                                  \
+    FOR_EACH_ROW(row) Sink##_store_run(share.first, offset_of(row, 0u), items[row], false); \
   } else
 #else
-#define RUNS_OR_ELSE(share, holds_runs, row, whole)
+#define LOAD_RUNS_OR_ELSE(Source, share, items)
+#define STORE_RUNS_OR_ELSE(Sink, share, items)
 #endif
 
 // Items past the end are zero.
-#define LOAD_SHARE(Source, share, items)                                                                    \
-  RUNS_OR_ELSE(share, Source##_holds_runs, row, items[row] = Source##_run_at(share.first, row * row_items)) \
-  FOR_EACH_ITEM(row, k) {                                                                                   \
-    items[row][k] = ZERO(Source##_Item);                                                                    \
-    if (has(share, row, k)) items[row][k] = Source##_at(share.first, offset_of(row, k));                    \
+#define LOAD_SHARE(Source, share, items)                                                 \
+  LOAD_RUNS_OR_ELSE(Source, share, items)                                                \
+  FOR_EACH_ITEM(row, k) {                                                                \
+    items[row][k] = ZERO(Source##_Item);                                                 \
+    if (has(share, row, k)) items[row][k] = Source##_at(share.first, offset_of(row, k)); \
   }
 
-#define STORE_SHARE(Sink, share, items)                                                                  \
-  RUNS_OR_ELSE(share, Sink##_holds_runs, row, Sink##_store_run(share.first, row* row_items, items[row])) \
-  FOR_EACH_ITEM(row, k) {                                                                                \
-    if (has(share, row, k)) Sink##_store(share.first, offset_of(row, k), items[row][k]);                 \
+#define STORE_SHARE(Sink, share, items)                                                  \
+  STORE_RUNS_OR_ELSE(Sink, share, items)                                                 \
+  FOR_EACH_ITEM(row, k) {                                                                \
+    if (has(share, row, k)) Sink##_store(share.first, offset_of(row, k), items[row][k]); \
   }
 #endif

@@ -51,11 +51,11 @@ WordRange whole_range(Selection selection) {
     Word word;
     if (word_at(selection, slot, word)) widen(range, WordRange(word, word));
   }
-  range = WordRange(warp_min(range.low), warp_max(range.high));
+  range = WordRange(warp_min(range.low, lanes), warp_max(range.high, lanes));
   if (lane_index() == 0u) warp_ranges[u32(selection.by_index)][warp_index()] = range;
   barrier();
   FOR_WARPS_OF_LANE(warp) widen(range, warp_ranges[u32(selection.by_index)][warp]);
-  return WordRange(warp_min(range.low), warp_max(range.high));
+  return WordRange(warp_min(range.low, warps), warp_max(range.high, warps));
 }
 
 // Narrows the range to the bin of the last wanted entry, and gives how many entries there are up to its end.
@@ -99,14 +99,19 @@ Entry limit_for(u32 count, u32 most) {
   return Entry(selection.key, index);
 }
 
-// Entries only move into slots that have been read. A thread holds one at a time: with four, as in the kernel, NVIDIA's
-// driver 580 gives wrong results for some shapes of tile, though lavapipe does not.
+// Entries only move into slots that have been read.
 void drop_worse(u32 count, Entry limit) {
   if (thread_index() == 0u) entry_count = 0u;
-  for (u32 first = 0u; first < count; first += threads) {
-    const Entry held = entries[min(first + thread_index(), count - 1u)];
+  const u32 batch = 4u;
+  for (u32 first = 0u; first < count; first += batch * threads) {
+    const u32 slot = first + thread_index();
+    Entry held[batch];
+    [[unroll]] for (u32 k = 0u; k < batch; ++k)
+      held[k] = entries[min(slot + k * threads, count - 1u)];
     barrier();
-    if (first + thread_index() < count && !beats(limit, held)) entries[atomicAdd(entry_count, 1u)] = held;
+    [[unroll]] for (u32 k = 0u; k < batch; ++k) {
+      if (slot + k * threads < count && !beats(limit, held[k])) entries[atomicAdd(entry_count, 1u)] = held[k];
+    }
   }
   barrier();
 }
