@@ -25,8 +25,14 @@ struct alignas(sizeof(T) * Count < 16 ? sizeof(T) * Count : 16) Run {
   T values[Count];
 };
 
-// A warp stores runs that lie side by side, at any address. A lane stores the aligned run that
-// ends within its own, since stores of single values would each fill only a part of their sectors.
+#ifdef GPUPRIM_CALLS_NEED_STACK
+constexpr bool shifts_stores = false;
+#else
+constexpr bool shifts_stores = true;
+#endif
+
+// A warp stores runs that lie side by side, at any address. A lane stores the aligned run that ends within its own,
+// since stores of single values would each fill only a part of their sectors.
 template <class T, u32 Count>
 GPUPRIM_OUT_OF_LINE void store_shifted(u64 address, Run<T, Count> own) {
   using Words = Run<u32, sizeof own / 4>;
@@ -99,7 +105,7 @@ struct Column {
     for (u32 k = 0; k < Count; ++k) run.values[k] = bit_cast<Stored>(values[k]);
     if constexpr (Dense && HoldsRuns) {
       *reinterpret_cast<Values*>(pointer(i)) = run;
-    } else if constexpr (Dense && (sizeof run == 8 || sizeof run == 16)) {
+    } else if constexpr (shifts_stores && Dense && (sizeof run == 8 || sizeof run == 16)) {
       store_shifted(first + i * sizeof(T), run);
     } else {
 #pragma unroll

@@ -18,6 +18,8 @@ static_assert(GPUPRIM_LANE_COUNT == __AMDGCN_WAVEFRONT_SIZE, "hipRTC and the dev
 
 // ROCm 5 defines __noinline__ as nothing.
 #define GPUPRIM_OUT_OF_LINE __device__ __attribute__((noinline))
+// A kernel that calls such a function gets a stack in device memory, whether or not it makes the call.
+#define GPUPRIM_CALLS_NEED_STACK
 
 // HIP's own is only as exact as the library that hipRTC links. A root in f64 has enough bits to round correctly a
 // second time.
