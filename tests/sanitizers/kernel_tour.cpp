@@ -83,6 +83,12 @@ void unique_in_place(Stop& s) {
   unique_consecutive(keys, keys, s.out(1), {}, s.on);
 }
 
+// Enough for a table of quantiles.
+void sort_floats(Stop& s) {
+  constexpr uint64_t length = 1U << 18U;
+  sort(s.in<float>("i * 7919 % 20011 - 10000", length), s.out<float>(length), {}, s.on);
+}
+
 void histogram_of(Stop& s, uint32_t bins) {
   histogram(s.in("i * 7919 % " + std::to_string(bins)), s.out(bins), {}, s.on);
 }
@@ -98,6 +104,7 @@ const std::map<std::string, Call> calls{
     {"sort-keys", [](Stop& s) { sort(s.in(), s.out(), {}, s.on); }},
     // Stably, and through a second level.
     {"sort-pairs", [](Stop& s) { sort(s.in("i % 3 << 24 | i * 7919 % 257"), s.out(), {.indices = s.out()}, s.on); }},
+    {"sort-floats", sort_floats},
     {"merge-sort", [](Stop& s) { sort(s.in(), s.out(), {.less = "a % 999 < b % 999"}, s.on); }},
     {"select", [](Stop& s) { select(s.in("i"), s.out(thirds), s.out(1), {.predicate = "x % 3 == 0"}, s.on); }},
     {"unique", unique_in_place},
