@@ -112,7 +112,8 @@ Device::Device(const PhysicalDevice& physical, Features enabled)
     : physical_(physical),
       enabled_(enabled),
       target_(physical.shader_target(enabled)),
-      tuning_(tuning_for(target_, physical.properties())) {}
+      tuning_(tuning_for(target_, physical.properties().max_threads,
+                         physical.properties().kind == GPUPRIM_DEVICE_SOFTWARE_GPU)) {}
 
 Device::Device(const PhysicalDevice& physical, const gpuprim_vulkan_objects& objects)
     : Device(physical, enabled_features(*objects.device_info) & physical.offered()) {

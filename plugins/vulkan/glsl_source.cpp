@@ -126,7 +126,6 @@ std::string capitals(std::string_view name) {
 
 void print_features(Text& text, const Needs& needs, const ShaderTarget& target) {
   text.define("LANES", target.lanes);
-  text.define("PREFETCH_TILES", target.prefetch_tiles);
   text.define_flag("SOFTWARE", target.software);
   text.define_flag("KEEPS_LOOPS", needs.costly || (target.software && needs.sorts_narrow_items));
   text.define_flag("INT64_ATOMICS", needs.int64_atomics);

@@ -14,7 +14,6 @@ struct ShaderTarget {
   uint32_t lanes = 32;
   uint32_t push_constant_bytes = 128;
   uint32_t shared_bytes = 16384;
-  uint32_t prefetch_tiles = 0;  // how far ahead a block brings items into the cache; 0 for not at all
   bool float64 = false;
   bool int64_atomics = false;
   bool float32_atomic_add = false;

@@ -219,7 +219,6 @@ void PhysicalDevice::read_multiprocessors() {
   if (nvidia.shaderSMCount != 0) {
     count = nvidia.shaderSMCount;
     properties_.multiprocessor_threads = nvidia.shaderWarpsPerSM * properties_.capabilities.lanes;
-    properties_.has_large_cache = count >= 100;
     // Those with 64 warps are the large chips, whose shared memory is larger too.
     if (nvidia.shaderWarpsPerSM >= 64) properties_.multiprocessor_shared_bytes *= 2;
   } else if (amd.computeUnitsPerShaderArray != 0) {
@@ -276,9 +275,6 @@ std::string PhysicalDevice::missing_from(Features enabled) const {
 
 ShaderTarget PhysicalDevice::shader_target(Features enabled) const {
   ShaderTarget target;
-  // In a small cache, items would be evicted before their use. Software prefetches only so that the code is tested.
-  if (properties_.has_large_cache) target.prefetch_tiles = 2 * properties_.capabilities.multiprocessors;
-  if (properties_.kind == GPUPRIM_DEVICE_SOFTWARE_GPU) target.prefetch_tiles = 1;
   target.lanes = properties_.capabilities.lanes;
   target.push_constant_bytes = properties_.limits.maxPushConstantsSize;
   target.shared_bytes = properties_.capabilities.shared_bytes;

@@ -27,8 +27,7 @@ struct Properties {
   uint32_t max_threads = 0;  // in a block
   uint32_t multiprocessor_threads = 0;
   uint32_t multiprocessor_shared_bytes = 0;
-  bool has_large_cache = false;  // of tens of megabytes
-  bool lanes_vary = false;       // unless a pipeline fixes their number
+  bool lanes_vary = false;  // unless a pipeline fixes their number
   uint64_t memory_bytes = 0;
   uint64_t max_allocation_bytes = 0;
   VkPhysicalDeviceLimits limits{};

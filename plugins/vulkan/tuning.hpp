@@ -6,7 +6,6 @@
 
 #include "plugins/common/tuning.hpp"
 #include "plugins/vulkan/glsl_source.hpp"
-#include "plugins/vulkan/physical_device.hpp"
 
 namespace gpuprim::vulkan {
 
@@ -80,9 +79,8 @@ inline gpu::Tuning software_tuning(uint32_t lanes) {
   };
 }
 
-inline gpu::Tuning tuning_for(const ShaderTarget& target, const Properties& device) {
-  const uint32_t max_threads = device.max_threads;
-  const bool software = device.kind == GPUPRIM_DEVICE_SOFTWARE_GPU;
+// `max_threads` is the most that a block may have.
+inline gpu::Tuning tuning_for(const ShaderTarget& target, uint32_t max_threads, bool software) {
   gpu::Tuning tuning = software ? software_tuning(target.lanes) : hardware_tuning();
   for (gpu::TileShape* shape :
        {&tuning.map, &tuning.reduce, &tuning.scan, &tuning.compact, &tuning.reduce_runs, &tuning.segments,

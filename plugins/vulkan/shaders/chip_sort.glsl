@@ -3,7 +3,6 @@
 // The items stay where they were loaded. What is sorted is a tag for each: the top bits of its key within the range's
 // keys, then its index. Tags are dealt into about as many bins as there are items, and the few that share a bin are put
 // in order by exchanges between neighbours. Where keys crowd into a bin, radix passes order the indices instead.
-#include "plugins/vulkan/shaders/prefetch.glsl"
 
 const u32 finish_slots = finish_threads * finish_items;
 const u32 tag_key_bits = 32u - finish_index_bits;
@@ -267,14 +266,9 @@ void order_tags(Key keys[finish_items], u32 bits, bool distinct) {
 }
 
 // The block must pass a barrier before the next job.
-void run_job(SortJob next) {
+void run_job() {
   Key keys[finish_items];
   const bool distinct = load_job(keys);
-  if (next.from == place_output) {
-    PREFETCH(Out, next.first, next.count, finish_capacity)
-  } else if (next.from == place_spare) {
-    PREFETCH(Spare, next.first, next.count, finish_capacity)
-  }
   const u32 bits = bits_of(range);
   if (bits != 0u) order_tags(keys, bits, distinct);
 
@@ -309,8 +303,7 @@ void sort_finish() {
   for (u32 index = block_index(); next.count != 0u; index += block_count()) {
     job = next;
     next = job_at(index + block_count(), jobs);
-    run_job(next);
+    run_job();
     barrier();
   }
-  keep_prefetches(arguments.jobs);
 }

@@ -57,8 +57,6 @@ Summary summarise_again(u32 tile) {
   return summary;
 }
 
-void prefetch_tile(u64 first){PREFETCH(In, first, tile_items, tile_items)}
-
 // Packs a warp's items, one way after another.
 Summary pack_share(Share share) {
   Item items[rows][run];
@@ -121,5 +119,4 @@ void compact() {
   const u64 count = item_count();
   // With no items, one tile still stores the counts.
   FOR_EACH_TURN(max(count, 1ul)) compact_tile(take_tile(), count);
-  keep_prefetches(arguments.next_tile);
 }

@@ -80,17 +80,17 @@ void order_tile(bool stable, ChunkWork work, Item items[partition_items], u32 co
 }
 
 // Only the store itself depends on a test, so that the reads of shared memory overlap.
-#define STORE_ITEMS(Sink, work, count) \
+#define STORE_ITEMS(Sink, work, count)                                                                     \
   [[dont_unroll]] for (u32 first = thread_index(); first < count; first += together * partition_threads) { \
-    Item items[together]; \
-    FOR_EACH(k, together) items[k] = shared_item(min(first + k * partition_threads, count - 1u)); \
-    u32 found[together]; \
-    FIND_DIGITS(work, items, found) \
-    FOR_EACH(k, together) { \
-      const u32 place = first + k * partition_threads; \
-      const Offset index = offsets[found[k]] + place; \
-      if (place < count) Sink##_store(index, 0u, items[k]); \
-    } \
+    Item items[together];                                                                                  \
+    FOR_EACH(k, together) items[k] = shared_item(min(first + k * partition_threads, count - 1u));          \
+    u32 found[together];                                                                                   \
+    FIND_DIGITS(work, items, found)                                                                        \
+    FOR_EACH(k, together) {                                                                                \
+      const u32 place = first + k * partition_threads;                                                     \
+      const Offset index = offsets[found[k]] + place;                                                      \
+      if (place < count) Sink##_store(index, 0u, items[k]);                                                \
+    }                                                                                                      \
   }
 
 void store_ordered_tile(ChunkWork work) {

@@ -51,8 +51,6 @@ shared Item totals[warps * warp_items];  // of the warp's items in the run that 
 Item ended_by_head(u32 rank) { return totals[warp_index() * warp_items + rank]; }
 #endif
 
-void prefetch_tile(u64 first){PREFETCH(Keys, first, tile_items, tile_items) PREFETCH(In, first, tile_items, tile_items)}
-
 // It holds one run at a time, as it is seldom used.
 Summary summarise_again(u32 tile) {
   Total tail = no_total();
@@ -136,5 +134,4 @@ void reduce_tile(u32 tile, u64 count) {
 void reduce_runs() {
   const u64 count = item_count();
   FOR_EACH_TURN(count + 1ul) reduce_tile(take_tile(), count);
-  keep_prefetches(arguments.next_tile);
 }

@@ -47,8 +47,6 @@ Summary summarise_again(u32 tile) {
   return carry;
 }
 
-void prefetch_tile(u64 first) { PREFETCH(In, first, tile_items, tile_items) }
-
 // In place, a tile's items may be overwritten while another block folds them. So all totals are posted beforehand.
 void post_totals() {
   const u32 full_tiles = u32(item_count() / tile_items);
@@ -76,5 +74,4 @@ void scan() {
   // The total is what an exclusive scan gives one place past the last item.
   const u64 out_count = count + arguments.writes_total;
   FOR_EACH_TURN(out_count) scan_tile(take_tile(), count, out_count);
-  keep_prefetches(arguments.next_tile);
 }

@@ -72,13 +72,13 @@ u32 quantile_of(Key key) {
 
 bool spreads(SortSegment segment) { return quantile_cell_bits != 0u && u32(segment.spreads) != 0u; }
 
-#define FIND_DIGITS(work, items, found) \
-  if (spreads(work.segment)) { \
+#define FIND_DIGITS(work, items, found)                                                                         \
+  if (spreads(work.segment)) {                                                                                  \
     FOR_EACH(k, items.length()) found[k] = (quantile_of(key_of(items[k])) >> u32(work.segment.shift)) % digits; \
-  } else { \
-    FOR_EACH(k, items.length()) { \
-      found[k] = u32(key_of(items[k]) - Key(work.segment.low) >> u32(work.segment.shift)) % digits; \
-    } \
+  } else {                                                                                                      \
+    FOR_EACH(k, items.length()) {                                                                               \
+      found[k] = u32(key_of(items[k]) - Key(work.segment.low) >> u32(work.segment.shift)) % digits;             \
+    }                                                                                                           \
   }
 
 // The shift that leaves the top `kept` of `bits` bits.

@@ -9,8 +9,6 @@
 //
 // It follows the definitions of `Summary`, a struct of SUMMARY_WORDS words with shuffles; of `join`, which folds two;
 // and of `first_summary()`, which comes before all tiles if `has_first_summary`.
-#include "plugins/vulkan/shaders/prefetch.glsl"
-
 GPUPRIM_DEFINE_SUBGROUP_FOLDS(summary, Summary, join)
 
 // The fold of some summaries, perhaps of none.
@@ -25,9 +23,6 @@ Prefix first_prefix() { return Prefix(first_summary(), has_first_summary); }
 
 // The kernel defines it: the summary of this warp's items in a full tile, with the bits that the tile's owner gets.
 Summary summarise_again(u32 tile);
-
-// So it does this, which keeps memory busy while tiles wait for each other.
-void prefetch_tile(u64 first);
 
 // What a post stands for.
 const u32 posted_nothing = 0u;
@@ -165,8 +160,6 @@ Prefix find_warp_prefix(u32 tile, Summary own) {
   if (thread_index() == 0u && arguments.next_tile != 0ul && WITHHOLDS_POSTS == 0) {
     write_post(arguments.tile_posts, tile, warps_total, posted_total);
   }
-  const u64 later = u64(tile + PREFETCH_TILES) * tile_items;
-  if (later + tile_items <= item_count()) prefetch_tile(later);
   Prefix prefix = first_prefix();
   while (tile != 0u) {
     if (looks_back) {
