@@ -24,6 +24,9 @@ struct SortTuning {
   uint32_t crowded_lanes;
   // From this many items on, the first digit is chosen from a sample of the keys.
   uint64_t sampled_length;
+  // From this many on, which are no fewer, one read counts the first two levels; 0 for never. That takes over 128 KiB
+  // of shared memory.
+  uint32_t ahead_length = 0;
 };
 
 struct Tuning {

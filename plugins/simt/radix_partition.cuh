@@ -69,7 +69,7 @@ GPUPRIM_DEVICE void order_tile(const Sorting& sorting, const ChunkWork& work, co
   auto has = [&](u32 k) { return static_cast<i32>(k * lanes) < left; };
 
   u32 ranks[partition_items];  // in the high half, above the digit
-  work.find_digits(sorting, items, ranks);
+  find_digits<1>(sorting, work.segment, items, ranks);
 #pragma unroll
   for (u32 k = 0; k < partition_items; ++k) {
     ranks[k] += shared.ranking.rank<Stable>(has(k) ? ranks[k] : shared.ranking.no_digit<Stable>()) << 16;
@@ -97,7 +97,7 @@ GPUPRIM_DEVICE void store_items(const Sorting& sorting, const ChunkWork& work, S
 #pragma unroll
   for (u32 k = 0; k < Count; ++k) items[k] = shared.items[place + k * partition_threads];
   u32 found[Count];
-  work.find_digits(sorting, items, found);
+  find_digits<1>(sorting, work.segment, items, found);
 #pragma unroll
   for (u32 k = 0; k < Count; ++k) {
     sink.store(sorting.bound, static_cast<Offset>(shared.offsets[found[k]] + place + k * partition_threads), items[k]);
@@ -142,7 +142,7 @@ GPUPRIM_DEVICE void sort_partition(const SortArguments& arguments, const Binding
     if (work.to() == Place::nowhere) return;
     auto cursor = static_cast<Offset>(work.segment.first);
     if (thread_index() < digits) {
-      Rows(sorting, work.segment).with_counter([&](const auto* counter) {
+      Rows(sorting, work.segment).with_counter(thread_index(), [&](const auto* counter) {
         cursor += counter[0] + (work.ordinal == 0 ? 0 : counter[work.ordinal * digits]);
       });
     }

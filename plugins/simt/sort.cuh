@@ -7,6 +7,6 @@
 #pragma once
 
 #include "plugins/simt/chip_sort.cuh"
-#include "plugins/simt/radix_count.cuh"
+#include "plugins/simt/radix_count_ahead.cuh"
 #include "plugins/simt/radix_partition.cuh"
 #include "plugins/simt/sort_segments.cuh"

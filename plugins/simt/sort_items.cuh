@@ -12,6 +12,8 @@ using Key = decltype(RadixKey::Item::f0);
 // An index among all the items.
 using Offset = Choose<long_offsets, u64, u32>;
 
+constexpr bool counts_ahead = ahead_length != 0;
+
 struct Sorting {
   const SortArguments& arguments;
   const Bindings& bound;

@@ -13,6 +13,46 @@ GPUPRIM_DEVICE u64 chunk_length(const SortSegment& segment) {
   return ceil_div<u64>(ceil_div<u64>(segment.count, partition_capacity), segment.chunk_count) * partition_capacity;
 }
 
+// Where the stretch begins that a block counts ahead.
+GPUPRIM_DEVICE u32 first_chunk_ahead(const SortSegment& whole, u32 block, u32 blocks) {
+  return block * whole.chunk_count / blocks;
+}
+
+// The first of the blocks whose items make a chunk of the second level.
+GPUPRIM_DEVICE u32 first_block_ahead(u32 ordinal, u32 chunks, u32 blocks) { return ordinal * blocks / chunks; }
+
+// A block's counts of the second digits after a first one. Those of the next block follow them.
+GPUPRIM_DEVICE u16* row_ahead(const Sorting& sorting, u32 digit, u32 block, u32 blocks) {
+  return global<u16>(sorting.arguments.ahead) + (digit * blocks + block) * digits;
+}
+
+GPUPRIM_DEVICE ChunkAhead& chunk_ahead(const Sorting& sorting, u32 index) {
+  return global<ChunkAhead>(sorting.arguments.ahead + sorting.totals().ahead.blocks * ahead_table_bytes)[index];
+}
+
+GPUPRIM_DEVICE bool is_cut_ahead(const Sorting& sorting) {
+  return counts_ahead && sorting.arguments.ahead != 0 && sorting.arguments.level == 1 &&
+         sorting.totals().ahead.cuts_second_level;
+}
+
+// The `Levels` digits of each item, from its segment's on.
+template <u32 Levels, u32 Count>
+GPUPRIM_DEVICE void find_digits(const Sorting& sorting, const SortSegment& segment, const Item (&items)[Count],
+                                u32 (&found)[Count]) {
+  constexpr u32 values = 1U << Levels * digit_bits;
+  const u32 shift = segment.shift - (Levels - 1) * digit_bits;
+  if (has_quantiles && segment.spreads) {
+#pragma unroll
+    for (u32 k = 0; k < Count; ++k) found[k] = (quantile_of(sorting, sorting.key(items[k])) >> shift) % values;
+  } else {
+#pragma unroll
+    for (u32 k = 0; k < Count; ++k) {
+      const auto above_low = static_cast<Key>(sorting.key(items[k]) - static_cast<Key>(segment.low));
+      found[k] = static_cast<u32>(above_low >> shift) % values;
+    }
+  }
+}
+
 // A chunk, as the block that works on it sees it.
 struct ChunkWork {
   SortSegment segment;
@@ -21,7 +61,11 @@ struct ChunkWork {
   u32 count;
 
   GPUPRIM_DEVICE ChunkWork(const Sorting& sorting, u32 index)
-      : ChunkWork(sorting.segment(sorting.chunk(index).segment), index) {}
+      : ChunkWork(sorting.segment(sorting.chunk(index).segment), index) {
+    if (!is_cut_ahead(sorting)) return;
+    first = chunk_ahead(sorting, index).first;
+    count = chunk_ahead(sorting, index).count;
+  }
 
   GPUPRIM_DEVICE ChunkWork(const SortSegment& whole, u32 index) : segment(whole) {
     const u64 length = chunk_length(segment);
@@ -32,21 +76,6 @@ struct ChunkWork {
 
   GPUPRIM_DEVICE Place from() const { return static_cast<Place>(segment.from); }
   GPUPRIM_DEVICE Place to() const { return static_cast<Place>(segment.to); }
-
-  template <u32 Count>
-  GPUPRIM_DEVICE void find_digits(const Sorting& sorting, const Item (&items)[Count], u32 (&found)[Count]) const {
-    if (has_quantiles && segment.spreads) {
-#pragma unroll
-      for (u32 k = 0; k < Count; ++k)
-        found[k] = (quantile_of(sorting, sorting.key(items[k])) >> segment.shift) % digits;
-    } else {
-#pragma unroll
-      for (u32 k = 0; k < Count; ++k) {
-        const auto above_low = static_cast<Key>(sorting.key(items[k]) - static_cast<Key>(segment.low));
-        found[k] = static_cast<u32>(above_low >> segment.shift) % digits;
-      }
-    }
-  }
 };
 
 // A block starts with the chunk of its own number, and then takes those that are left. A launch thus needs no more
@@ -73,13 +102,13 @@ struct Rows {
       : first(sorting.arguments.rows + u64{segment.first_row} * row_unit_bytes),
         narrow(segment.count < narrow_segment) {}
 
-  // Calls `body` with the counter of this thread's digit in the first row. Rows are `digits` counters apart.
+  // Calls `body` with the counter of a digit in the first row. Rows are `digits` counters apart.
   template <class Body>
-  GPUPRIM_DEVICE void with_counter(Body body) const {
+  GPUPRIM_DEVICE void with_counter(u32 digit, Body body) const {
     if (narrow) {
-      body(global<u16>(first) + thread_index());
+      body(global<u16>(first) + digit);
     } else {
-      body(global<Offset>(first) + thread_index());
+      body(global<Offset>(first) + digit);
     }
   }
 };
@@ -98,6 +127,7 @@ struct SegmentsShared {
 struct StartShared {
   SegmentsShared segments;
   QuantileSample sample;
+  u32 sampled_digits[digits + 1];  // and last, how many samples have their neighbour's digit
 };
 
 // How a segment's digits are found.
@@ -184,8 +214,9 @@ GPUPRIM_DEVICE void deliver(const Sorting& sorting, const SortSegment& segment, 
   queue_jobs(sorting, segment.first, thread_index() == 0 ? sorting.wanted(segment.first, segment.count) : 0, from);
 }
 
+constexpr u32 samples_each = 4;
+
 GPUPRIM_DEVICE KeyRange sample_range(const Sorting& sorting, Place from, u64 count, SegmentsShared& shared) {
-  constexpr u32 samples_each = 4;
   KeyRange range;
   sorting.reading(from, [&](auto source) {
     const u64 gap = (count - 1) / (digits * samples_each - 1);
@@ -212,6 +243,30 @@ GPUPRIM_DEVICE KeyRange widened(const KeyRange& range) {
   const Key span = ~Key{0} >> (bits_of<Key> - range.bits() - 1);
   const Key low = range.lowest - lesser<Key>((span - (range.highest - range.lowest)) / 2, range.lowest);
   return {low, static_cast<Key>(low + span)};
+}
+
+// Whether a sample's first digits are scattered. Where they are not, lanes that count ahead would wait for each other,
+// and the second level would have to count again.
+GPUPRIM_DEVICE bool is_scattered(const Sorting& sorting, const SortSegment& whole, u32 (&tallies)[digits + 1]) {
+  constexpr u32 samples = digits * samples_each;
+  const u64 gap = (whole.count - 1) / samples;
+  tallies[thread_index()] = 0;
+  if (thread_index() == 0) tallies[digits] = 0;
+  Item items[2 * samples_each];
+#pragma unroll
+  for (u32 k = 0; k < 2 * samples_each; ++k) {
+    items[k] = In::at(sorting.bound, sample_at(k / 2 * digits + thread_index(), gap) + k % 2);
+  }
+  u32 found[2 * samples_each];
+  find_digits<1>(sorting, whole, items, found);
+  __syncthreads();
+#pragma unroll
+  for (u32 k = 0; k < 2 * samples_each; k += 2) {
+    atomicAdd(&tallies[found[k]], 1U);
+    if (found[k] == found[k + 1]) atomicAdd(&tallies[digits], 1U);
+  }
+  __syncthreads();
+  return !__syncthreads_or(greater(tallies[thread_index()], tallies[digits]) > samples / 32);
 }
 
 GPUPRIM_DEVICE void clear_totals(const Sorting& sorting) {
@@ -256,6 +311,9 @@ GPUPRIM_DEVICE void sort_start(const SortArguments& arguments, const Bindings& b
     }
   }
   queue_segment_together(sorting, sorting.totals().levels[0], 0, count, by, from, shared.segments);
+  if (!counts_ahead || arguments.ahead == 0 || count < ahead_length || by.shift < digit_bits) return;
+  const bool scattered = is_scattered(sorting, *global<SortSegment>(arguments.next_segments), shared.sampled_digits);
+  if (thread_index() == 0) sorting.totals().ahead.is_wanted = scattered;
 }
 
 // Sums each digit over the chunks, and fills `shared.starts`.
@@ -263,7 +321,7 @@ GPUPRIM_DEVICE void scan_rows(const Sorting& sorting, const SortSegment& segment
   constexpr u32 batch = long_offsets ? 16 : 32;
   const Rows rows(sorting, segment);
   Offset total = 0;
-  rows.with_counter([&](auto* counter) {
+  rows.with_counter(thread_index(), [&](auto* counter) {
     for (u32 first = 0; first < segment.chunk_count; first += batch, counter += batch * digits) {
       u32 counts[batch];
 #pragma unroll
@@ -276,7 +334,7 @@ GPUPRIM_DEVICE void scan_rows(const Sorting& sorting, const SortSegment& segment
     }
   });
   const Offset start = block_exclusive_sum(total, shared.warp_totals);
-  rows.with_counter([&](auto* counter) { *counter = start; });
+  rows.with_counter(thread_index(), [&](auto* counter) { *counter = start; });
   shared.starts[thread_index()] = start;
   if (thread_index() == 0) shared.starts[digits] = segment.count;
   __syncthreads();
@@ -308,6 +366,27 @@ GPUPRIM_DEVICE u32 group_buckets(SegmentsShared& shared) {
   return shared.leads_group[digit] ? end : digit;
 }
 
+// Whether the first level has been counted ahead, with none of these faults.
+GPUPRIM_DEVICE bool is_counted_ahead(const Sorting& sorting, u32 faults) {
+  if (!counts_ahead || sorting.arguments.ahead == 0 || sorting.arguments.level != 0) return false;
+  return sorting.totals().ahead.is_wanted && (sorting.totals().ahead.faults & faults) == 0;
+}
+
+// Cuts the bucket of this thread's digit where the items of one block that counted ahead meet those of the next.
+GPUPRIM_DEVICE void cut_ahead(const Sorting& sorting, const SortSegment& whole, const Queued& bucket, u64 first,
+                              u64 count) {
+  const u32 blocks = sorting.totals().ahead.blocks;
+  Rows(sorting, whole).with_counter(thread_index(), [&](const auto* counter) {
+    u64 begin = 0;
+    for (u32 k = 0; k < bucket.chunk_count; ++k) {
+      const u32 chunk = first_chunk_ahead(whole, first_block_ahead(k + 1, bucket.chunk_count, blocks), blocks);
+      const u64 end = chunk == 0 ? 0 : chunk == whole.chunk_count ? count : counter[chunk * digits];
+      chunk_ahead(sorting, bucket.first_chunk + k) = {first + begin, static_cast<u32>(end - begin), thread_index()};
+      begin = end;
+    }
+  });
+}
+
 // Queues what is left to do for the buckets that partitioning a segment, of keys in `range`, into `to` will make.
 GPUPRIM_DEVICE void queue_buckets(const Sorting& sorting, const SortSegment& segment, const KeyRange& range, Place to,
                                   SortLevel& next_level, SegmentsShared& shared) {
@@ -318,11 +397,15 @@ GPUPRIM_DEVICE void queue_buckets(const Sorting& sorting, const SortSegment& seg
   if (segment.shift == 0 && !spreads) return deliver(sorting, segment, to);
   const u64 count = (shared.starts[group_buckets(shared)] - shared.starts[digit]) * sorting.wanted(first, 1);
   queue_jobs(sorting, first, count <= finish_capacity ? count : 0, to);
+  const bool cuts_ahead = is_counted_ahead(sorting, ahead_overflowed | ahead_saw_distinct);
+  if (cuts_ahead && digit == 0) sorting.totals().ahead.cuts_second_level = 1;
   if (count > finish_capacity) {
     const auto low = static_cast<Key>(segment.low + (u64{digit} << segment.shift));
     Digits by{low, shift_for(segment.shift, digit_bits), spreads};
     if (spreads && segment.shift == 0) by = Digits::of(keys_at_quantile(sorting, low, range));
-    queue_segment(sorting, next_level, first, count, by, to).link_chunks(sorting, 0, 1);
+    const Queued bucket = queue_segment(sorting, next_level, first, count, by, to);
+    bucket.link_chunks(sorting, 0, 1);
+    if (cuts_ahead) cut_ahead(sorting, segment, bucket, first, count);
   }
 }
 
@@ -352,10 +435,12 @@ GPUPRIM_DEVICE void sort_split(const SortArguments& arguments, const Bindings& b
     const u64 low_digit = (ends.lowest - segment.low) >> segment.shift;
     const u64 high_digit = (ends.highest - segment.low) >> segment.shift;
     const bool guessed_wrong = ends.lowest < segment.low || high_digit >= digits;
+    // A chunk that was counted ahead has several digits, and claims all keys as its range.
+    const bool is_known_to_part = is_cut_ahead(sorting) && range.lowest == 0 && range.highest == ~Key{0};
     Place to = Place::nowhere;
     if (range.lowest == range.highest) {
       deliver(sorting, segment, from);
-    } else if (guessed_wrong || low_digit == high_digit) {
+    } else if (!is_known_to_part && (guessed_wrong || low_digit == high_digit)) {
       queue_segment_together(sorting, next_level, segment.first, segment.count, Digits::of(range), from, shared);
     } else {
       to = destination(sorting, segment);

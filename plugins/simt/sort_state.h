@@ -54,12 +54,33 @@ struct SortLevel {
   u32 row_units;
 };
 
+// The state of radix_count_ahead.cuh.
+struct CountAhead {
+  u32 is_wanted;
+  u32 blocks;
+  u32 faults;
+  u32 cuts_second_level;  // into the chunks that are listed after the tables
+};
+
+constexpr u32 ahead_overflowed = 1;
+constexpr u32 ahead_saw_distinct = 2;
+constexpr u32 ahead_threads = 1024;
+constexpr u32 ahead_table_bytes = digits * digits * sizeof(u16);
+
+// A chunk of the second level, within the bucket of a first `digit`.
+struct ChunkAhead {
+  u64 first;
+  u32 count;
+  u32 digit;
+};
+
 struct SortTotals {
   SortLevel levels[max_sort_levels + 1];
   u32 jobs;
   // For each level, the chunks that blocks have taken after their first.
   u32 counted[max_sort_levels];
   u32 moved[max_sort_levels];
+  CountAhead ahead;
 };
 
 struct SortArguments {
@@ -78,6 +99,7 @@ struct SortArguments {
   u64 in_place;
   u64 guesses_range;
   u64 quantiles;    // the table of sort_quantiles.cuh; 0 if there is none
+  u64 ahead;        // the tables of radix_count_ahead.cuh; 0 if it is not launched
   u64 starts;       // nothing came before this count, which has a block for each chunk
   u64 head_length;  // if not 0, so many sorted items go to Head, and the others nowhere
 };

@@ -359,6 +359,29 @@ TEST_CASE("sort is right where floats crowd into one quantile") {
   }
 }
 
+// A long sort counts its first two levels together, if a sample's first digits are scattered.
+TEST_CASE("sort is right where scattered keys hide what a sample misses") {
+  const auto run = [](const std::string& name, Type type, const Request& request, uint64_t least, auto change) {
+    run_case("sort of many scattered keys, " + name, [&](Trial& trial) {
+      const uint64_t length = trial.device.is_real_gpu() && settings().full ? (uint64_t{1} << 25U) + 12'345 : least;
+      Items keys = trial.keys(type, Trial::capped(length), type == GPUPRIM_F32 ? Pattern::bell : Pattern::uniform);
+      for (uint64_t i = 0; i < keys.size(); ++i) keys.set_bits(i, 0, change(i, keys.bits(i, 0)));
+      check_sort(trial, request, keys);
+    });
+  };
+  constexpr uint64_t least = 1'300'003;
+  run("floats", GPUPRIM_F32, {.order = {1}}, least, [](uint64_t, uint64_t key) { return key; });
+  run("floats with both zeros", GPUPRIM_F32, {}, least,
+      [](uint64_t i, uint64_t key) { return i % 9973 == 0 ? i % 2 << 31U : key; });
+  run("with ties and indices", GPUPRIM_U64, with_indices, least, [](uint64_t, uint64_t key) { return key >> 44U; });
+  run("half with one second digit", GPUPRIM_U32, {}, least,
+      [](uint64_t, uint64_t key) { return key >> 31U != 0 ? key & 0xFF00FFFFU : key; });
+  run("with an outlier", GPUPRIM_U32, {}, least,
+      [](uint64_t i, uint64_t key) { return i == 777 ? key | 1U << 31U : key >> 4U; });
+  run("with more of one than 16 bits count", GPUPRIM_U32, {}, 3 * least,
+      [](uint64_t i, uint64_t key) { return i < 66'000 ? 0x12345678 : key; });
+}
+
 TEST_CASE("sort compares only the given bits") {
   struct Ranges {
     Type key;

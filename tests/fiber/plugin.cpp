@@ -78,6 +78,7 @@ class Device final : public gpu::Device {
         compiler_(lanes) {
     // Low enough for the lengths that fibers have time for.
     tuning_.narrow_sort.sampled_length = tuning_.wide_sort.sampled_length = 1U << 16U;
+    for (gpu::SortTuning* sort : {&tuning_.narrow_sort, &tuning_.wide_sort}) sort->ahead_length >>= 8U;
   }
 
   [[nodiscard]] gpuprim_plugin_device_info info() const override {

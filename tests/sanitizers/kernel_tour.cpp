@@ -89,6 +89,12 @@ void sort_floats(Stop& s) {
   sort(s.in<float>("i * 7919 % 20011 - 10000", length), s.out<float>(length), {}, s.on);
 }
 
+// Enough to count two levels together, and to have a second.
+void sort_many(Stop& s) {
+  const uint64_t length = default_device().info().kind == GPUPRIM_DEVICE_DISCRETE_GPU ? 1U << 25U : 1'300'000;
+  sort(s.in(hash, length), s.out(length), {}, s.on);
+}
+
 void histogram_of(Stop& s, uint32_t bins) {
   histogram(s.in("i * 7919 % " + std::to_string(bins)), s.out(bins), {}, s.on);
 }
@@ -105,6 +111,7 @@ const std::map<std::string, Call> calls{
     // Stably, and through a second level.
     {"sort-pairs", [](Stop& s) { sort(s.in("i % 3 << 24 | i * 7919 % 257"), s.out(), {.indices = s.out()}, s.on); }},
     {"sort-floats", sort_floats},
+    {"sort-many", sort_many},
     {"merge-sort", [](Stop& s) { sort(s.in(), s.out(), {.less = "a % 999 < b % 999"}, s.on); }},
     {"select", [](Stop& s) { select(s.in("i"), s.out(thirds), s.out(1), {.predicate = "x % 3 == 0"}, s.on); }},
     {"unique", unique_in_place},

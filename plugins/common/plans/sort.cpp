@@ -156,6 +156,7 @@ struct SortSetup {
   FullSink out;
   bool long_offsets;
   uint32_t quantile_cell_bits = 0;  // 0 for no table of quantiles
+  uint32_t ahead_length = 0;        // 0 if it never counts ahead
 
   SortSetup(Plan& plan, const gpuprim_sort_operation& description)
       : sort(description),
@@ -179,6 +180,7 @@ struct SortSetup {
     kernels.constant("always_stable", key.always_stable() ? 1 : 0);
     kernels.constant("crowded_lanes", tuning.crowded_lanes);
     kernels.constant("quantile_cell_bits", quantile_cell_bits);
+    kernels.constant("ahead_length", ahead_length);
     declare_items(kernels);
     kernels.function("Distinct", key.distinct(), item);
     kernels.sink("Spare", spare.sink(), item);
@@ -232,6 +234,10 @@ class Levels {
     arguments_.chunks = plan.scratch(chunks * sizeof(simt::SortChunk));
     arguments_.next_chunks = plan.scratch(chunks * sizeof(simt::SortChunk));
     if (has_quantiles_) arguments_.quantiles = plan.scratch(sizeof(uint32_t) << setup.quantile_cell_bits);
+    if (setup.ahead_length != 0 && plan.length() >= setup.ahead_length) {
+      arguments_.ahead = plan.scratch(uint64_t{ahead_blocks()} * simt::ahead_table_bytes +
+                                      (simt::digits + chunk_target(1)) * sizeof(simt::ChunkAhead));
+    }
   }
 
   // Gives the address of the claims, which are to be made before `sort_word`.
@@ -264,6 +270,7 @@ class Levels {
       arguments_.next_chunk_target = chunk_target(level + 1);
       const uint64_t segments = most_segments(level);
       const uint64_t chunks = std::min(chunk_target(level), ceil_div(plan_.length(), tiles_.partition.capacity));
+      if (arguments_.ahead != 0 && level == 0) plan_.launch(program_["sort_count_ahead"], ahead_blocks(), arguments_);
       if (starts_in_count && level == 0) {
         start_in(count);
       } else {
@@ -284,6 +291,8 @@ class Levels {
   static_assert(sizeof(simt::SortTotals) <= totals_bytes);
 
   [[nodiscard]] uint64_t claim_bytes() const { return cells_ * sizeof(uint64_t); }
+
+  [[nodiscard]] uint32_t ahead_blocks() const { return plan_.capabilities().multiprocessors; }
 
   // Each segment may add one more to the `chunks`.
   void launch_on_chunks(const Kernel& kernel, uint64_t chunks, uint64_t segments) {
@@ -365,10 +374,17 @@ uint64_t short_sort_blocks(const Plan& plan, const Kernel& kernel, const ShortTi
 void plan_sort(Plan& plan, const gpuprim_sort_operation& sort) {
   SortSetup setup(plan, sort);
   if (setup.key.is_long_float()) setup.quantile_cell_bits = plan.capabilities().shared_bytes >= 48 * 1024 ? 13 : 11;
+  // For wide items and keys it would save little, and narrow keys have no range to guess.
+  const auto word_bits = setup.key.word_bits();
+  const bool may_count_ahead = setup.item.size() <= 16 && word_bits.size() == 1 && word_bits[0] > 2 * simt::digit_bits;
+  if (may_count_ahead && plan.capabilities().shared_bytes > simt::ahead_table_bytes + 4096) {
+    setup.ahead_length = setup.tuning.ahead_length;
+  }
   const FullSink spare(plan, sort.spare, setup.item);
   Specialisation kernels = plan.specialise("sort");
   setup.declare_levels(kernels, spare);
   kernels.kernel("sort_start", simt::digits);
+  if (setup.ahead_length != 0) kernels.kernel("sort_count_ahead", simt::ahead_threads);
   const Program& program = plan.program(kernels);
   if (plan.length() == 0) return;
 
