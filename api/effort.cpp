@@ -2,6 +2,7 @@
 
 #include <bit>
 
+#include "api/chunks/workspace.hpp"
 #include "support/threads.hpp"
 
 namespace gpuprim {
@@ -20,9 +21,10 @@ double effort_of(const Formula& formula, uint64_t items) {
   return each * static_cast<double>(items);
 }
 
+double busy_cores() { return 0.65 * static_cast<double>(usable_cores()); }
+
 double time_on_cpu(Operands operands, const Effort& effort) {
   constexpr double waking_threads = 200'000;
-  constexpr double share_of_a_core = 0.65;
   const uint64_t items = effort.items.value_or(operands.empty() ? 0 : operands.front().array->length);
   double serial = effort.per_item * static_cast<double>(items);
   if (effort.formula != nullptr) serial += effort_of(*effort.formula, items);
@@ -30,13 +32,13 @@ double time_on_cpu(Operands operands, const Effort& effort) {
     if (!operand.written && !operand.number) serial += effort_of(operand.array->items, operand.array->length);
   }
   if (serial <= waking_threads) return serial;
-  return std::min(serial, waking_threads + serial / (share_of_a_core * static_cast<double>(usable_cores())));
+  return std::min(serial, waking_threads + serial / busy_cores());
 }
 
 // A long transfer goes through pinned chunks, on several threads.
 double time_to_move(uint64_t bytes) {
   const auto size = static_cast<double>(bytes);
-  return 10'000 + std::min(0.1 * size, 250'000 + 0.04 * size);
+  return 10'000 + std::min(0.1 * size, 250'000 + std::max(0.04, 0.16 / busy_cores()) * size);
 }
 
 double time_on_gpu(Operands operands, const Effort& effort) {
@@ -47,12 +49,26 @@ double time_on_gpu(Operands operands, const Effort& effort) {
   return time;
 }
 
+// It leaves room for scratch, and keeps to what Vulkan devices allow in one allocation.
+bool surely_fits(gpuprim_device& gpu, Operands operands) {
+  constexpr uint64_t largest_column = uint64_t{1} << 31U;
+  uint64_t bytes = 0;
+  uint64_t most = 0;
+  for_each_stored_column(operands, [&](const Operand&, const Column& column) {
+    const uint64_t own = column.length * field_size(column.type);
+    bytes += own;
+    most = std::max(most, own);
+  });
+  return most <= largest_column && bytes <= chunks::capacity(gpu) / 8;
+}
+
 }  // namespace
 
 double bisection_effort(uint64_t length) { return 1.7 * static_cast<double>(std::bit_width(length)); }
 
-bool is_worth_a_gpu(Operands operands, const Effort& effort) {
-  return time_on_cpu(operands, effort) > time_on_gpu(operands, effort);
+bool is_worth_a_gpu(gpuprim_device& gpu, Operands operands, const Effort& effort) {
+  return time_on_cpu(operands, effort) > time_on_gpu(operands, effort) &&
+         (effort.may_be_cut || surely_fits(gpu, operands));
 }
 
 }  // namespace gpuprim

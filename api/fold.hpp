@@ -20,7 +20,9 @@ class Operator {
   [[nodiscard]] Operator with_formula(Formula formula) const;
 
   // Of a fold that takes so long for each item unless the operator is built in.
-  [[nodiscard]] Effort effort(double per_item) const { return is_builtin() ? Effort{} : Effort{per_item, &formula_}; }
+  [[nodiscard]] Effort effort(double per_item) const {
+    return is_builtin() ? Effort{} : Effort{.per_item = per_item, .formula = &formula_, .may_be_cut = true};
+  }
 
   gpuprim_operator describe(Operation& operation) const;
 

@@ -109,7 +109,8 @@ void histogram(gpuprim_stream* stream, const Array& in, const Array& counts, con
 
   const auto* even = std::get_if<FloatBins>(&bins);
   const double per_item = options.edges != nullptr ? bisection_effort(counts.length) : even != nullptr ? 7 : 1;
-  Call call(stream, {input("in", &in), input("edges", options.edges), output("counts", &counts)}, {}, {per_item});
+  Call call(stream, {input("in", &in), input("edges", options.edges), output("counts", &counts)}, {},
+            {.per_item = per_item, .may_be_cut = true});
   const auto in_chunks = [&] {
     const Formula bin = even != nullptr ? even->bin(item, {}) : std::get<Formula>(bins);
     chunks::histogram({call.stream(), extent_of(in)}, in.items, bin, counts);

@@ -31,7 +31,7 @@ bool check_against(const Operand& out, const Operand& other) {
 
 gpuprim_stream& stream_for_host_arrays(Operands operands, const Effort& effort) {
   gpuprim_device& device = default_device();
-  const bool stays = stand_in_device() != nullptr && (device.is_lost() || !is_worth_a_gpu(operands, effort));
+  const bool stays = stand_in_device() != nullptr && (device.is_lost() || !is_worth_a_gpu(device, operands, effort));
   return stays ? stand_in_stream() : device.default_stream();
 }
 

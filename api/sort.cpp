@@ -233,12 +233,14 @@ class SortByBegin {
 };
 
 Effort effort_of(const Sort& sort, const Segments* segments) {
-  if (sort.less) return {.per_item = 100, .formula = &sort.less, .launches = 20'000};
+  if (sort.less) return {.per_item = 100, .formula = &sort.less, .launches = 20'000, .may_be_cut = true};
   uint64_t bytes = 0;
   for (const Array* array : {sort.keys.in.array, sort.values.in.array, sort.indices}) {
     if (array != nullptr) bytes += layout_of(array->type).size;
   }
-  return {.per_item = (segments != nullptr ? 0.9 : 1.4) * static_cast<double>(bytes), .launches = 45'000};
+  return {.per_item = (segments != nullptr ? 0.9 : 1.4) * static_cast<double>(bytes),
+          .launches = 45'000,
+          .may_be_cut = true};
 }
 
 void run_sort(gpuprim_stream* stream, const Side& keys, const Side& values, const gpuprim_sort_options& options) {

@@ -249,8 +249,9 @@ class TopK {
 };
 
 Effort effort_of(uint64_t k, const Segments* segments) {
-  if (k > largest_selected_k) return {.per_item = 10, .launches = 50'000};
-  return segments != nullptr ? Effort{.per_item = 7} : Effort{.per_item = 1, .launches = 25'000};
+  if (k > largest_selected_k) return {.per_item = 10, .launches = 50'000, .may_be_cut = true};
+  if (segments != nullptr) return {.per_item = 7, .may_be_cut = true};
+  return {.per_item = 1, .launches = 25'000, .may_be_cut = true};
 }
 
 // The segments that an output has room for.

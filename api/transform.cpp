@@ -24,7 +24,8 @@ gpuprim_status gpuprim_transform(gpuprim_stream* stream, const gpuprim_array* in
     if (in != nullptr) require_same_length("out", *out, "in", *in);
     const Formula items = transformed(in, opts.op, fields_of(out->type), arguments);
 
-    Call call(stream, {input("in", in), output("out", out).may_be("in")}, arguments, {.formula = &items});
+    Call call(stream, {input("in", in), output("out", out).may_be("in")}, arguments,
+              {.formula = &items, .may_be_cut = true});
     const Extent extent = common_extent({out, in});
     if (chunks::try_if_due(call, nullptr, [&] { chunks::transform({call.stream(), extent}, items, out->items); }))
       return;

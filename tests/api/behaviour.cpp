@@ -325,6 +325,21 @@ TEST_CASE_FIXTURE(Machine, "host arrays stay on the CPU unless the work repays t
   CHECK(ledger.operations == Codes{GPUPRIM_OPERATION_SCAN, GPUPRIM_OPERATION_SORT});
 }
 
+TEST_CASE_FIXTURE(Machine, "host arrays that a GPU has no room for go there only if the call can be cut") {
+  Ints many = counting(500'000);
+  const Array host = wrap(many);
+  require_ok(gpuprim_device_set_pool_limit(gpu, 1'000'000));
+  CHECK(gpuprim_shuffle(nullptr, host.get(), host.get(), nullptr) == GPUPRIM_OK);
+  CHECK(ledger.operations.empty());
+  sort(nullptr, host);
+  CHECK(ledger.operations.size() > 1);
+  CHECK(many == counting(many.size()));
+  require_ok(gpuprim_device_set_pool_limit(gpu, 0));
+  ledger = {};
+  require_ok(gpuprim_shuffle(nullptr, host.get(), host.get(), nullptr));
+  CHECK(!ledger.operations.empty());
+}
+
 TEST_CASE_FIXTURE(Machine, "a pinned array chooses its device, and any other waits for the work on it") {
   const auto pinned = create<Array>(gpuprim_array_allocate_pinned, gpu, GPUPRIM_I32, 3U);
   for (gpuprim_device* device : {mock::device(mock::second), mock::cpu()}) {

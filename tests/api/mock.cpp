@@ -361,6 +361,18 @@ void lock_around(gpuprim_plugin& table) {
   if constexpr (sizeof...(Others) != 0) lock_around<Others...>(table);
 }
 
+void add_hooks(gpuprim_plugin& table) {
+  static const gpuprim_plugin plain = table;
+  table.upload = [](auto... arguments) {
+    ledger().before_upload();
+    return plain.upload(arguments...);
+  };
+  table.run = [](uint32_t device, void* stream, uint32_t operation, gpuprim_call* call, const void* description) {
+    if (call->prepare == 0) ledger().before_enqueue();
+    return plain.run(device, stream, operation, call, description);
+  };
+}
+
 gpuprim_status entry(uint32_t newest_version, const gpuprim_plugin_host* host, gpuprim_plugin* plugin) {
   state().library = host;
   *plugin = {.size = sizeof *plugin,
@@ -377,6 +389,7 @@ gpuprim_status entry(uint32_t newest_version, const gpuprim_plugin_host* host, g
   lock_around<&Table::run, &Table::allocate, &Table::deallocate, &Table::upload, &Table::download, &Table::copy,
               &Table::stream_synchronize, &Table::event_record, &Table::event_query, &Table::event_synchronize>(
       *plugin);
+  add_hooks(*plugin);
 
   void* cpu = dlopen(CPU_PLUGIN_PATH, RTLD_NOW | RTLD_LOCAL);
   if (cpu == nullptr) return failure(GPUPRIM_ERROR_NO_DEVICE, dlerror());

@@ -41,6 +41,10 @@ struct Ledger {
   uint64_t event_waits_left = UINT64_MAX;
   gpuprim_status preparation_status = GPUPRIM_OK;
   gpuprim_status enqueue_status = GPUPRIM_OK;
+
+  // While these run, other threads may call the plugin.
+  std::function<void()> before_upload = [] {};
+  std::function<void()> before_enqueue = [] {};
 };
 Ledger& ledger();
 

@@ -2,7 +2,9 @@
 // a chunk that is reused or read too early gives wrong items.
 #include <pthread.h>
 
+#include <atomic>
 #include <numeric>
+#include <semaphore>
 
 #include "fixture.hpp"
 
@@ -130,6 +132,33 @@ TEST_CASE_FIXTURE(Machine, "a transfer that fails halfway leaves no copy queued 
     require_ok(gpuprim_device_trim(gpu));
     mock::finish();
   }
+}
+
+TEST_CASE_FIXTURE(Machine, "a call in chunks uploads the second while it works on the first") {
+  std::atomic<int> uploads = 0;
+  std::atomic<int> operations = 0;
+  std::binary_semaphore uploading(0);
+  std::binary_semaphore working(0);
+  std::atomic<int> meetings = 0;
+  const auto meet = [&](std::binary_semaphore& own, std::binary_semaphore& other) {
+    own.release();
+    if (other.try_acquire_for(std::chrono::seconds(20))) ++meetings;
+  };
+  ledger.before_upload = [&] {
+    if (++uploads == 2) meet(uploading, working);
+  };
+  ledger.before_enqueue = [&] {
+    if (++operations == 1) meet(working, uploading);
+  };
+  Ints items(100'000, 3);
+  const Array host = wrap(items);
+  require_ok(gpuprim_device_set_pool_limit(gpu, 100'000));
+  const gpuprim_transform_options doubling{sizeof doubling, "2 * x"};
+  CHECK(gpuprim_transform(stream, host.get(), host.get(), &doubling) == GPUPRIM_OK);
+  require_ok(gpuprim_device_set_pool_limit(gpu, 0));
+  ledger = {};
+  CHECK(meetings == 2);
+  CHECK(items == Ints(items.size(), 6));
 }
 
 }  // namespace gpuprim::test
