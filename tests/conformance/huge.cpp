@@ -178,6 +178,17 @@ class Huge {
   Array data_;
 };
 
+// Each key of 32 bits comes once, scattered by an odd factor, and 0 once more.
+void check_scattered_sort(Trial& trial, uint64_t length) {
+  const Array keys = allocate(trial.device.handle, GPUPRIM_U32, length);
+  const Array scattered = generate(length, "let h = u32(i) * 0x9E3779B1; (h ^ h >> 15) * 0x85EBCA6B");
+  require_ok(gpuprim_transform(trial.stream(), scattered.get(), keys.get(), nullptr));
+  require_ok(gpuprim_sort(trial.stream(), keys.get(), keys.get(), nullptr));
+  const Operand right(trial, "the number of right items", View::allocated, GPUPRIM_U64, 1);
+  require_ok(gpuprim_reduce(trial.stream(), map(keys.get(), "i64(x) == max(i - 1, 0)").get(), right.get(), nullptr));
+  right.expect(Items::of<uint64_t>(GPUPRIM_U64, {length}));
+}
+
 // Why the device cannot take so many bytes; empty if it can.
 std::string obstacle(const Device& device, uint64_t bytes) {
   if (!device.is_real_gpu()) return "it is not a real GPU";
@@ -187,7 +198,8 @@ std::string obstacle(const Device& device, uint64_t bytes) {
 }
 
 // The lengths of one case run one after another, so that shards never hold many such arrays at once.
-void run_huge(const std::string& name, Type type, const std::vector<uint64_t>& lengths) {
+void run_huge(const std::string& name, Type type, const std::vector<uint64_t>& lengths,
+              const std::function<void(Trial&, uint64_t)>& instead = nullptr) {
   for (const Device& device : devices()) {
     if (const std::string why = obstacle(device, lengths.back() * size_of(type)); !why.empty()) {
       leave_out(std::string(name).append(" on ").append(device.name).append(": ").append(why));
@@ -197,7 +209,7 @@ void run_huge(const std::string& name, Type type, const std::vector<uint64_t>& l
       for (const uint64_t length : lengths) {
         INFO("length ", length);
         require_ok(gpuprim_device_trim(device.handle));
-        Huge(trial, type, length).check_all();
+        instead ? instead(trial, length) : Huge(trial, type, length).check_all();
       }
     });
     require_ok(gpuprim_device_trim(device.handle));
@@ -228,6 +240,10 @@ TEST_SUITE("huge" * doctest::skip(!settings().full)) {
   }
 
   TEST_CASE("byte offsets do not overflow 32 bits") { run_huge("over 4 GiB of u32", GPUPRIM_U32, {many_tiles}); }
+
+  TEST_CASE("every level of a sort takes more than 2^32 keys") {
+    run_huge("over 2^32 scattered u32", GPUPRIM_U32, {two_to(32) + 1}, check_scattered_sort);
+  }
 }
 
 }  // namespace gpuprim::test

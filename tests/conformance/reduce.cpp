@@ -100,6 +100,19 @@ TEST_CASE("in a minimum a NaN wins, and of equal items the first") {
   });
 }
 
+TEST_CASE("on a GPU, small floats beside an index add up before they meet a large one") {
+  for (const Device& device : devices()) {
+    if (device.is_cpu()) continue;
+    run_case(device, pitfall("reduce of small floats and an index"), [](Trial& trial) {
+      const Array in = generate(1U << 22U, "(i == 0 ? f32(16777216) : i < 1024 ? f32(0.25) : f32(0), i)");
+      const Operand out(trial, "out", View::allocated, GPUPRIM_PAIR(GPUPRIM_F32, GPUPRIM_I64), 1);
+      const gpuprim_reduce_options options{sizeof options, "(sum, min)"};
+      trial.run([&](gpuprim_stream* on) { return gpuprim_reduce(on, in.get(), out.get(), &options); });
+      CHECK(std::bit_cast<float>(static_cast<uint32_t>(out.read().bits(0, 0))) >= 16777216.0F + 128);
+    });
+  }
+}
+
 TEST_CASE("a float sum has the same bits on every run and at every alignment") {
   const auto sum = [](gpuprim_stream* stream, auto* in, auto* out) { return gpuprim_reduce(stream, in, out, {}); };
   run_case(pitfall("reduce of rough floats, repeated"), [&](Trial& trial) {

@@ -347,7 +347,8 @@ TEST_CASE("sort is right where a sample of the keys misleads") {
 // Floats take their first two digits from the quantiles of a sample.
 TEST_CASE("sort is right where floats crowd into one quantile") {
   for (const Type type : {GPUPRIM_F32, GPUPRIM_F64}) {
-    run_case("sort of " + name_of(type) + " with crowded quantiles", [&](Trial& trial) {
+    const std::string name = "sort of " + name_of(type) + " with crowded quantiles";
+    run_case(type == GPUPRIM_F32 ? pitfall(name) : name, [&](Trial& trial) {
       const uint64_t length = Trial::capped(trial.device.is_real_gpu() ? 6'000'003 : 300'003);
       for (const Pattern crowd : {Pattern::bell, Pattern::narrow, Pattern::nested_clusters, Pattern::two_distinct}) {
         Items keys = trial.keys(type, length, Pattern::bell);
@@ -376,6 +377,8 @@ TEST_CASE("sort is right where scattered keys hide what a sample misses") {
   run("with ties and indices", GPUPRIM_U64, with_indices, least, [](uint64_t, uint64_t key) { return key >> 44U; });
   run("half with one second digit", GPUPRIM_U32, {}, least,
       [](uint64_t, uint64_t key) { return key >> 31U != 0 ? key & 0xFF00FFFFU : key; });
+  run("with a bucket of several chunks", GPUPRIM_U32, {}, 2 * least,
+      [](uint64_t, uint64_t key) { return key % 50 == 0 ? (key & 0xFFFFFFU) | 0x55000000U : key; });
   run("with an outlier", GPUPRIM_U32, {}, least,
       [](uint64_t i, uint64_t key) { return i == 777 ? key | 1U << 31U : key >> 4U; });
   run("with more of one than 16 bits count", GPUPRIM_U32, {}, 3 * least,

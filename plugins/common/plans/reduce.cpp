@@ -16,6 +16,17 @@ Fields fetched_fields(const gpuprim_function& in) {
   return fetched.types().empty() ? Fields(in) : fetched;
 }
 
+// Whether the operator only chooses among its operands, and so never rounds.
+bool picks(const gpuprim_function& op) {
+  return std::ranges::all_of(plugin::results_of(op), [&](uint32_t result) {
+    const gpuprim_node& field = op.nodes[result];
+    const auto is_operand = [&](uint32_t node) {
+      return op.nodes[node].opcode == GPUPRIM_NODE_OPERAND_A || op.nodes[node].opcode == GPUPRIM_NODE_OPERAND_B;
+    };
+    return field.opcode == GPUPRIM_NODE_SELECT && is_operand(field.args[1]) && is_operand(field.args[2]);
+  });
+}
+
 }  // namespace
 
 void plan_reduce(Plan& plan, const gpuprim_reduce_operation& reduce) {
@@ -36,7 +47,7 @@ void plan_reduce(Plan& plan, const gpuprim_reduce_operation& reduce) {
 
   Specialisation kernels = tile.specialise(plan, "reduce");
   kernels.takes<simt::ReduceArguments>("ReduceArguments");
-  kernels.constant("has_index", has_index ? 1 : 0);
+  kernels.constant("picks_item", has_index && picks(reduce.op.function) ? 1 : 0);
   kernels.source("In", reduce.in);
   kernels.function("Op", reduce.op.function, item);
   kernels.source("Init", reduce.init, item);

@@ -10,8 +10,8 @@ u64 stretch_of(u64 count) { return max(ceil_div(count, arguments.max_blocks * ti
 
 // Adds what the first `busy_lanes` hold.
 void add_row(inout Total total, Item own, u32 busy_lanes) {
-#if HAS_INDEX
-  // Such a fold mostly picks one item, so most rows leave the total as it is. Here every lane holds that.
+#if PICKS_ITEM
+  // Most rows then leave the total as it is. Here every lane holds that.
   const Item later = fold(total.value, own);
   u32 change = u32(!total.present);
   [[unroll]] for (u32 w = 0u; w < own.words.length(); ++w)
