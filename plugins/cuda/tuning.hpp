@@ -42,6 +42,8 @@ inline gpu::Tuning tuning_for(int compute_capability) {
   if (compute_capability == 90 || compute_capability / 10 == 10) {
     // These have the shared memory for one large tile, of which each bucket gets longer pieces.
     tuning.wide_sort.partition = {1024, 12, 96, 1};
+    tuning.narrow_sort.first_chunks = tuning.wide_sort.first_chunks = 2;
+    tuning.narrow_sort.later_chunks = 4;
     tuning.narrow_sort.ahead_length = tuning.wide_sort.ahead_length = 1U << 25U;
   }
   if (compute_capability < 80) {

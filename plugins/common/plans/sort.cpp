@@ -60,14 +60,14 @@ uint32_t sector_items_for(const Capabilities& device, const SortTile& partition,
 struct SortTiles {
   SortTile count;
   SortTile partition;
-  bool finish_holds_keys;  // and not whole items, in shared memory; or of long keys, nothing
+  bool finish_holds_keys;  // and not whole items, in shared memory
   SortTile finish;
   uint32_t sector_items;  // that the partition stores together
 
   SortTiles(const Plan& plan, const SortTuning& tuning, const Fields& item, const SortKey& key)
       : count(tuning.count, std::max(key.word_bytes(), item.register_bytes() / 2)),
         partition(tuning.partition, item.register_bytes()),
-        finish_holds_keys(plan.tuning().pair_finish.threads != 0 && item.size() == 8),
+        finish_holds_keys(plan.tuning().pair_finish.threads != 0 && key.word_bytes() == 4 && item.size() == 8),
         finish(finish_holds_keys ? plan.tuning().pair_finish : tuning.finish, item.size()),
         sector_items(sector_items_for(plan.capabilities(), partition, item)) {
     const Capabilities& device = plan.capabilities();
@@ -79,7 +79,7 @@ struct SortTiles {
     });
     // An odd number of items for each thread keeps the windows of tags even, and free of bank conflicts.
     finish.items |= 1U;
-    finish.fit(device.shared_bytes, finish_holds_keys ? sizeof(uint32_t) : item.size(), 2, [&] {
+    finish.fit(device.shared_bytes, finish_holds_keys ? key.word_bytes() : item.size(), 2, [&] {
       const uint32_t slots = finish.threads * finish.items;
       return std::max({4U << bin_bits(), slots * 9 / 2, counter_bytes(device, finish) + 2 * slots}) + small_arrays;
     });

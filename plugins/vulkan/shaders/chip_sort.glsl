@@ -39,21 +39,11 @@ bool has(u32 k) { return i32(k * finish_threads) < i32(job.count - thread_index(
 // the pool. So a job of pairs can be as long as one of keys.
 Item kept[finish_items];
 
-#if RadixKey_BYTES == 8
-// Long keys find no room there, and are read again where tags do not decide.
-void keep_item(u32 k, Item item) { kept[k] = item; }
-Key key_of_tag(u32 tag) {
-  const u32 index = tag & tag_index_mask;
-  if (job.from == place_input) return key_of(In_at(job.first, index));
-  return key_of(job.from == place_output ? Out_at(job.first, index) : Spare_at(job.first, index));
-}
-#else
 void keep_item(u32 k, Item item) {
   kept[k] = item;
   pool[pool_words + slot(k)] = key_of(item);
 }
 Key key_of_tag(u32 tag) { return pool[pool_words + (tag & tag_index_mask)]; }
-#endif
 
 void share_kept_items() {
   barrier();

@@ -38,12 +38,19 @@ bool has(Share share, u32 row, u32 k) { return i32(offset_of(row, k)) < share.le
   if (share.full && Source##_holds_runs()) {                                      \
     FOR_EACH_ROW(row) items[row] = Source##_run_at(share.first, row * row_items); \
   } else
-#define STORE_RUNS_OR_ELSE(Sink, share, items)                                              \
-  if (share.full && Sink##_holds_runs()) {                                                  \
-    FOR_EACH_ROW(row) Sink##_store_run(share.first, offset_of(row, 0u), items[row], true);  \
-  } else if (share.full) {                                                                  \
+// In a scan, the code for shifting its many rows nearly halves the speed on an H100, even where it is not run.
+#if defined(KERNEL_scan) || defined(KERNEL_segment_scan)
+#define STORE_SHIFTED_OR_ELSE(Sink, share, items)
+#else
+#define STORE_SHIFTED_OR_ELSE(Sink, share, items)                                           \
+  if (share.full) {                                                                         \
     FOR_EACH_ROW(row) Sink##_store_run(share.first, offset_of(row, 0u), items[row], false); \
   } else
+#endif
+#define STORE_RUNS_OR_ELSE(Sink, share, items)                                             \
+  if (share.full && Sink##_holds_runs()) {                                                 \
+    FOR_EACH_ROW(row) Sink##_store_run(share.first, offset_of(row, 0u), items[row], true); \
+  } else STORE_SHIFTED_OR_ELSE(Sink, share, items)
 #else
 #define LOAD_RUNS_OR_ELSE(Source, share, items)
 #define STORE_RUNS_OR_ELSE(Sink, share, items)
