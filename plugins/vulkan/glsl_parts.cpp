@@ -296,7 +296,8 @@ class PartPrinter {
     parts_.line("#define ", sink.name, "_FIELDS(X)", listed);
     parts_.line("void ", sink.name, "_store(u64 i, u32 k, ", sink.name, "_Item item) {", positions, stores, " }");
     print_sink_readers(sink, fields, direct, positions);
-    if (run_ > 1) print_store_run(sink, fields, direct);
+    if (run_ == 1) return;
+    for (const bool shifted : {false, true}) print_store_run(sink, fields, direct, shifted);
   }
 
   void print_sink_readers(const Part& sink, const std::vector<Stored>& fields, bool direct,
@@ -318,19 +319,19 @@ class PartPrinter {
     print_readers(sink.name, reads);
   }
 
-  // Unless the sink is known to hold runs, the whole warp calls, with its lanes' runs side by side.
-  void print_store_run(const Part& sink, const std::vector<Stored>& fields, bool direct) {
-    parts_.line("void ", sink.name, "_store_run(u64 i, u32 k, ", sink.name, "_Item items[", run_,
-                "], bool holds_runs) {");
+  // The shifted form is for a sink that may not hold runs. The whole warp calls it, with its lanes' runs side by side.
+  void print_store_run(const Part& sink, const std::vector<Stored>& fields, bool direct, bool shifted) {
+    parts_.line("void ", sink.name, shifted ? "_store_shifted_run" : "_store_run", "(u64 i, u32 k, ", sink.name,
+                "_Item items[", run_, "]) {");
     if (direct) {
-      for (const Stored& field : fields) print_store_field_run(field);
+      for (const Stored& field : fields) print_store_field_run(field, shifted);
     } else {
       parts_.line("  [[unroll]] for (u32 j = 0u; j < run; ++j) ", sink.name, "_store(i, k + j, items[j]);");
     }
     parts_.line("}");
   }
 
-  void print_store_field_run(const Stored& field) {
+  void print_store_field_run(const Stored& field, bool shifted) {
     const std::string column = column_of(field.column);
     const auto store_each = [&](const std::string& condition) {
       return concat("[[unroll]] for (u32 j = 0u; j < run; ++j) if (", condition, ") ", column, "_store(i, k + j, ",
@@ -345,13 +346,13 @@ class PartPrinter {
     Packer run(bytes);
     for (uint32_t k = 0; k < run_; ++k)
       run.put(type, stored_value(field, concat("items[", k, "]")), k * field_size(type));
-    parts_.line("  if (holds_runs) store_", access, "(", address, ", ", run.block(), ");");
-    if (bytes != 8 && bytes != 16) return parts_.line("  else ", store_each("true"));
+    if (!shifted) return parts_.line("  store_", access, "(", address, ", ", run.block(), ");");
+    if (bytes != 8 && bytes != 16) return parts_.line("  ", store_each("true"));
 
     if (is_new("shifted_" + access))
       types_.line("DEFINE_SHIFTED_STORE(", access, ", ", words_name(bytes), ", ", bytes, ")");
-    parts_.line("  else { store_shifted_", access, "(", address, ", ", run.block(), ", ", field_size(type), "u); ",
-                store_each(concat("is_at_edge(", address, ", j * ", field_size(type), "u, ", bytes, "u)")), " }");
+    parts_.line("  store_shifted_", access, "(", address, ", ", run.block(), ", ", field_size(type), "u); ",
+                store_each(concat("is_at_edge(", address, ", j * ", field_size(type), "u, ", bytes, "u)")));
   }
 
   const Specialisation& specialisation_;

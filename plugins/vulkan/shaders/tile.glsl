@@ -42,14 +42,14 @@ bool has(Share share, u32 row, u32 k) { return i32(offset_of(row, k)) < share.le
 #if defined(KERNEL_scan) || defined(KERNEL_segment_scan)
 #define STORE_SHIFTED_OR_ELSE(Sink, share, items)
 #else
-#define STORE_SHIFTED_OR_ELSE(Sink, share, items)                                           \
-  if (share.full) {                                                                         \
-    FOR_EACH_ROW(row) Sink##_store_run(share.first, offset_of(row, 0u), items[row], false); \
+#define STORE_SHIFTED_OR_ELSE(Sink, share, items)                                            \
+  if (share.full) {                                                                          \
+    FOR_EACH_ROW(row) Sink##_store_shifted_run(share.first, offset_of(row, 0u), items[row]); \
   } else
 #endif
-#define STORE_RUNS_OR_ELSE(Sink, share, items)                                             \
-  if (share.full && Sink##_holds_runs()) {                                                 \
-    FOR_EACH_ROW(row) Sink##_store_run(share.first, offset_of(row, 0u), items[row], true); \
+#define STORE_RUNS_OR_ELSE(Sink, share, items)                                       \
+  if (share.full && Sink##_holds_runs()) {                                           \
+    FOR_EACH_ROW(row) Sink##_store_run(share.first, offset_of(row, 0u), items[row]); \
   } else STORE_SHIFTED_OR_ELSE(Sink, share, items)
 #else
 #define LOAD_RUNS_OR_ELSE(Source, share, items)
