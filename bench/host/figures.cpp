@@ -142,6 +142,9 @@ void print_first_calls(const Settings& settings) {
 }
 
 void print_device_choice(const Settings& settings) {
+  if (const char* backend = std::getenv("GPUPRIM_BACKEND"); backend != nullptr && *backend != '\0') {
+    throw std::runtime_error("with GPUPRIM_BACKEND set, a null stream makes no choice; unset it, and use --device");
+  }
   gpuprim_device* device = find_device(settings.device);
   const auto on_gpu = create<Stream>(gpuprim_stream_create, device);
   const auto on_cpu = create<Stream>(gpuprim_stream_create, find_device("cpu"));
