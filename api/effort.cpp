@@ -37,8 +37,12 @@ double time_on_cpu(Operands operands, const Effort& effort) {
 
 // A long transfer goes through pinned chunks, on several threads.
 double time_to_move(uint64_t bytes) {
+  constexpr double starting_threads = 250'000;
   const auto size = static_cast<double>(bytes);
-  return 10'000 + std::min(0.1 * size, 250'000 + std::max(0.04, 0.16 / busy_cores()) * size);
+  const double direct = 0.1 * size;
+  // Counting the cores is a system call, which a small call would feel.
+  if (direct <= starting_threads) return 10'000 + direct;
+  return 10'000 + std::min(direct, starting_threads + std::max(0.04, 0.16 / busy_cores()) * size);
 }
 
 double time_on_gpu(Operands operands, const Effort& effort) {

@@ -46,7 +46,7 @@ struct Tuning {
   TileShape top_k;
   SortTuning narrow_sort;  // for items of up to 4 bytes
   SortTuning wide_sort;
-  // For shaders, whose shared memory is short: if it has threads, items of two words are sorted on chip in this shape,
+  // For shaders, whose shared memory is short: if it has threads, pairs of two words are sorted on chip in this shape,
   // and stay in registers meanwhile.
   TileShape pair_finish{};
   // Shaders deal a sort's chunks to their blocks in fixed turns, and so need about a block for each.

@@ -178,9 +178,11 @@ class Huge {
   Array data_;
 };
 
+void check_every_primitive(Trial& trial, Type type, uint64_t length) { Huge(trial, type, length).check_all(); }
+
 // Each key of 32 bits comes once, scattered by an odd factor, and 0 once more.
-void check_scattered_sort(Trial& trial, uint64_t length) {
-  const Array keys = allocate(trial.device.handle, GPUPRIM_U32, length);
+void check_scattered_sort(Trial& trial, Type type, uint64_t length) {
+  const Array keys = allocate(trial.device.handle, type, length);
   const Array scattered = generate(length, "let h = u32(i) * 0x9E3779B1; (h ^ h >> 15) * 0x85EBCA6B");
   require_ok(gpuprim_transform(trial.stream(), scattered.get(), keys.get(), nullptr));
   require_ok(gpuprim_sort(trial.stream(), keys.get(), keys.get(), nullptr));
@@ -199,7 +201,7 @@ std::string obstacle(const Device& device, uint64_t bytes) {
 
 // The lengths of one case run one after another, so that shards never hold many such arrays at once.
 void run_huge(const std::string& name, Type type, const std::vector<uint64_t>& lengths,
-              const std::function<void(Trial&, uint64_t)>& instead = nullptr) {
+              void (*check)(Trial&, Type, uint64_t) = check_every_primitive) {
   for (const Device& device : devices()) {
     if (const std::string why = obstacle(device, lengths.back() * size_of(type)); !why.empty()) {
       leave_out(std::string(name).append(" on ").append(device.name).append(": ").append(why));
@@ -209,7 +211,7 @@ void run_huge(const std::string& name, Type type, const std::vector<uint64_t>& l
       for (const uint64_t length : lengths) {
         INFO("length ", length);
         require_ok(gpuprim_device_trim(device.handle));
-        instead ? instead(trial, length) : Huge(trial, type, length).check_all();
+        check(trial, type, length);
       }
     });
     require_ok(gpuprim_device_trim(device.handle));
