@@ -18,6 +18,9 @@ constexpr uint64_t largest_warp_k = 32;
 constexpr uint64_t longest_short_row = 1024;
 // Up to this many items are sorted sooner than the k-th is found.
 constexpr uint64_t most_sorted_whole = uint64_t{1} << 21U;
+// A GPU sorts this many with one partition, which is sooner than it selects more than `largest_quick_k` of them.
+constexpr uint64_t most_sorted_quickly = uint64_t{9} << 17U;
+constexpr uint64_t largest_quick_k = 256;
 
 // A result is the item's fields, and its index if that is wanted.
 class TopK {
@@ -36,7 +39,10 @@ class TopK {
   void add_whole() {
     // With this many, a selection costs more than it spares the sort.
     const uint64_t most_sorted = std::max(most_sorted_whole, 4 * std::min(k_, UINT64_MAX / 4));
-    if (is_narrow() && k_ <= largest_selected_k) {
+    const bool may_sort = k_ > largest_quick_k && !call_.stream().device().is_host();
+    if (is_narrow() && k_ <= largest_selected_k && (!may_sort || in_.length > most_sorted_quickly)) {
+      // No shorter input, which is sorted through two copies, may need more scratch.
+      if (may_sort) call_.temporary(numbered_.types(), most_sorted_quickly * 5 / 2);
       select(Cuts(call_, rows(1, in_.length), extent_of(in_), Extent{1}));
     } else if (in_.length <= k_) {
       sort_into_outputs(numbered_, extent_of(in_));

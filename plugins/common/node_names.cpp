@@ -65,6 +65,11 @@ const NodeName& node_name(uint32_t opcode) {
   fail(GPUPRIM_ERROR_UNSUPPORTED, "this plugin is too old for opcode ", opcode, "; update it");
 }
 
+uint32_t arity_of(uint32_t opcode) {
+  if (opcode < GPUPRIM_NODE_CAST) return opcode == GPUPRIM_NODE_LOAD ? 1 : 0;
+  return node_name(opcode).arity;
+}
+
 uint32_t cost_of(const gpuprim_function& function) {
   uint32_t cost = 0;
   for (const gpuprim_node& node : plugin::nodes_of(function)) {

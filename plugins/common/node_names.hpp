@@ -17,6 +17,9 @@ struct NodeName {
 // For any opcode but a leaf. Refuses one that it does not know.
 const NodeName& node_name(uint32_t opcode);
 
+// How many arguments the node has.
+uint32_t arity_of(uint32_t opcode);
+
 // Roughly, in instructions.
 uint32_t cost_of(const gpuprim_function& function);
 

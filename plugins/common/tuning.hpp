@@ -14,14 +14,15 @@ struct TileShape {
 };
 
 struct SortTuning {
-  TileShape count;
+  TileShape count;  // of 256 threads, except in shaders
   TileShape partition;
   TileShape finish;
-  // Chunks for each multiprocessor: at the first level, whose one segment a single block sums, and at the others.
+  TileShape key_finish;  // where an item is no more than its key
+  // Chunks for each multiprocessor: at the first level, whose one segment a single block sums; at the second; and at
+  // those that only skewed keys reach, where segments are uneven.
   uint32_t first_chunks;
+  uint32_t second_chunks;
   uint32_t later_chunks;
-  // Where more lanes than this share a digit, ballots rank faster than atomics.
-  uint32_t crowded_lanes;
   // From this many items on, the first digit is chosen from a sample of the keys.
   uint64_t sampled_length;
   // From this many on, which are no fewer, one read counts the first two levels; 0 for never. That takes over 128 KiB
@@ -35,6 +36,7 @@ struct Tuning {
   uint32_t reduce_run_bytes;  // of one field, that a thread folds by itself before its warp does
   uint32_t reduce_blocks;     // for each multiprocessor
   TileShape scan;
+  TileShape scan_runs;  // of at most 32 items
   TileShape compact;
   TileShape reduce_runs;
   TileShape segments;       // a warp walks its stretch of the segments by itself, one such share at a time
@@ -46,11 +48,14 @@ struct Tuning {
   TileShape top_k;
   SortTuning narrow_sort;  // for items of up to 4 bytes
   SortTuning wide_sort;
+  // The blocks of a kernel that GPUPRIM_CLUSTER_KERNEL exports; 0 if there is no such macro.
+  uint32_t cluster_blocks = 0;
   // For shaders, whose shared memory is short: if it has threads, pairs of two words are sorted on chip in this shape,
   // and stay in registers meanwhile.
   TileShape pair_finish{};
-  // Shaders deal a sort's chunks to their blocks in fixed turns, and so need about a block for each.
-  bool deals_chunks = false;
+  // Shaders deal a sort's chunks to their blocks in fixed turns, split its segments in a launch of their own, and keep
+  // its counters on chip where its keys will be. They lack merge_probe.cuh and segment_blocks.cuh.
+  bool for_shaders = false;
   // Without a progress guarantee: the polls after which a block makes a missing post itself.
   uint32_t patience = 0;
   // On a device that ends a thread's loops after so many turns in all, that number.

@@ -6,16 +6,23 @@
 
 // Exports the device function `name` as the kernel gpuprim_NAME, for blocks of `threads` of which `blocks` should fit
 // on a multiprocessor. The host learns how much shared memory to give it from the size of gpuprim_NAME_shared.
-#define GPUPRIM_KERNEL(name, Arguments, Shared, threads, blocks)                      \
-  extern "C" {                                                                        \
-  __device__ char gpuprim_##name##_shared[sizeof(Shared)];                            \
-  __global__ __launch_bounds__(threads, blocks) void gpuprim_                         \
-      ##name(const __grid_constant__ ArgumentBlock<Arguments> block) {                \
-    await_earlier_kernel();                                                           \
-    extern __shared__ __align__(16) char shared_memory[];                             \
-    name(block.arguments, block.bindings, *reinterpret_cast<Shared*>(shared_memory)); \
-  }                                                                                   \
+#define GPUPRIM_KERNEL(name, Arguments, Shared, threads, blocks) \
+  GPUPRIM_EXPORT_KERNEL(name, Arguments, Shared, __launch_bounds__(threads, blocks))
+#define GPUPRIM_EXPORT_KERNEL(name, Arguments, Shared, attributes)                                     \
+  extern "C" {                                                                                         \
+  __device__ char gpuprim_##name##_shared[sizeof(Shared)];                                             \
+  __global__ attributes void gpuprim_##name(const __grid_constant__ ArgumentBlock<Arguments> block) { \
+    await_earlier_kernel();                                                                            \
+    extern __shared__ __align__(16) char shared_memory[];                                              \
+    name(block.arguments, block.bindings, *reinterpret_cast<Shared*>(shared_memory));                  \
+  }                                                                                                    \
   }
+
+// The same for a launch of eight blocks, which run at once and may call cluster_sync().
+#if __CUDA_ARCH__ >= 900
+#define GPUPRIM_CLUSTER_KERNEL(name, Arguments, Shared, threads) \
+  GPUPRIM_EXPORT_KERNEL(name, Arguments, Shared, __cluster_dims__(8) __launch_bounds__(threads, 1))
+#endif
 
 // For code that should be compiled once, however many places call it.
 #define GPUPRIM_OUT_OF_LINE __device__ __noinline__
@@ -37,6 +44,11 @@ GPUPRIM_DEVICE void await_earlier_kernel() {
   asm volatile("griddepcontrol.wait;" : : : "memory");
 #endif
 }
+
+// A barrier for all threads of a cluster, which orders their accesses to memory.
+#if __CUDA_ARCH__ >= 900
+GPUPRIM_DEVICE void cluster_sync() { asm volatile("barrier.cluster.arrive; barrier.cluster.wait;" : : : "memory"); }
+#endif
 
 // Orders the shared-memory accesses of a warp's lanes.
 GPUPRIM_DEVICE void warp_sync() { __syncwarp(); }
@@ -75,15 +87,17 @@ GPUPRIM_DEVICE u32 warp_max(u32 value) { return __reduce_max_sync(~0U, value); }
 
 // The lanes whose `digit` has the same low 8 bits as this one's. Eight ballots beat the hardware's match.
 GPUPRIM_DEVICE device::lane_mask match_digit(u32 digit) {
+  // Votes are inverted by the multiplier, which is otherwise idle. The compiler must not know this factor.
+  const u32 minus_one = -gridDim.z;
   u32 same = ~0U;
 #pragma unroll
   for (int bit = 0; bit < 8; ++bit) {
     u32 agree;
     asm volatile(
         "{ .reg .pred set; and.b32 %0, %1, %2; setp.ne.u32 set, %0, 0;"
-        "  vote.sync.ballot.b32 %0, set, 0xffffffff; @!set not.b32 %0, %0; }"
-        : "=r"(agree)
-        : "r"(digit), "r"(1U << bit));
+        "  vote.sync.ballot.b32 %0, set, 0xffffffff; @!set mad.lo.s32 %0, %0, %3, %3; }"
+        : "=&r"(agree)
+        : "r"(digit), "r"(1U << bit), "r"(minus_one));
     same &= agree;
   }
   return same;

@@ -15,12 +15,13 @@ inline gpu::Tuning tuning_for(uint32_t lanes) {
   // Each wave has its own counters, so a partition has eight waves at either width.
   const uint32_t partition_threads = 8 * lanes;
   const uint32_t sort_blocks = lanes == 64 ? 1 : 2;
-  gpu::SortTuning narrow_sort{.count = {512, 16, 64, 2},
+  gpu::SortTuning narrow_sort{.count = {256, 16, 64, 2},
                               .partition = {partition_threads, 16, 64, sort_blocks},
                               .finish = {512, 9, 72, 1},
+                              .key_finish = {512, 9, 72, 1},
                               .first_chunks = 4,
+                              .second_chunks = 8,
                               .later_chunks = 8,
-                              .crowded_lanes = lanes * 3 / 8,
                               .sampled_length = 1U << 22U};
   gpu::SortTuning wide_sort = narrow_sort;
   wide_sort.partition.max_items = 8;
@@ -29,6 +30,7 @@ inline gpu::Tuning tuning_for(uint32_t lanes) {
           .reduce_run_bytes = 32,
           .reduce_blocks = 16,
           .scan = {256, 32, 128, 2},
+          .scan_runs = {256, 16, 64, 2},
           .compact = {256, 16, 64, 2},
           .reduce_runs = {256, 16, 64, 2},
           .segments = {256, 16, 64, 2},

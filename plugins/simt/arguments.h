@@ -49,4 +49,18 @@ struct WalkArguments {
   u64 status;
 };
 
+// Of segment_blocks.cuh.
+struct Cell {
+  u32 segment;  // in which it starts, if that is shared out among cells
+  u32 arrived;  // in a segment's first cell: how many of its cells are done
+};
+
+struct CellArguments {
+  u64 cells;
+  u64 totals;  // one for each cell
+  u64 cell_bits;
+  u64 takes_cells;
+  u64 status;
+};
+
 }  // namespace gpuprim::simt

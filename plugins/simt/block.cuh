@@ -57,6 +57,20 @@ GPUPRIM_DEVICE u64 warp_sum(u64 value) {
   return device::warp_reduce(value, [](u64 a, u64 b) { return a + b; });
 }
 
+// Whether this block is the last of so many to come here. It then sees all that they stored before. `arrived` is in
+// device memory, and starts as 0.
+GPUPRIM_DEVICE bool is_last_block(u32& arrived, u32 blocks) {
+  __syncthreads();
+  if (blocks == 1) return true;
+  bool is_last = false;
+  if (thread_index() == 0) {
+    __threadfence();
+    is_last = atomicAdd(&arrived, 1U) == blocks - 1;
+    __threadfence();
+  }
+  return __syncthreads_or(is_last);
+}
+
 // The sum of `value` over the earlier threads. Only the first `Warps` warps take part and get a result, but the whole
 // block calls, and passes a barrier before `warp_totals` is used again.
 template <class T, u32 Warps>

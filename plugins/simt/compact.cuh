@@ -5,7 +5,7 @@
 #include "plugins/simt/marks.cuh"
 #include "plugins/simt/outlet.cuh"
 #include "plugins/simt/tile_edges.cuh"
-#include "plugins/simt/tile_prefix.cuh"
+#include "plugins/simt/tile_scout.cuh"
 
 namespace gpuprim::simt {
 
@@ -46,10 +46,8 @@ struct Packed<false> {
   }
 };
 
-struct CompactShared {
-  Packed<packs_results != 0> packed[warps][warp_items];
-  TilesInOrder<WayCounts> tiles;
-};
+using PackedShare = Packed<packs_results != 0>[warp_items];
+using CompactShared = ScoutedTiles<WayCounts, PackedShare>;
 
 template <class Visit>
 GPUPRIM_DEVICE void for_each_outlet(const Bindings& bound, Visit visit) {
@@ -80,7 +78,7 @@ GPUPRIM_DEVICE void mark_ways(const Bindings& bound, const Share& share, const I
 
 // Packs a warp's items, one way after another.
 GPUPRIM_DEVICE WayCounts pack_share(const CompactArguments& arguments, const Bindings& bound, u64 tile, u64 count,
-                                    CompactShared& shared) {
+                                    PackedShare& kept) {
   const Share share = Share::of_tile(tile, count);
   Item items[rows][run];
   load_share<In>(bound, share, items);
@@ -95,7 +93,7 @@ GPUPRIM_DEVICE WayCounts pack_share(const CompactArguments& arguments, const Bin
   for (u32 way = 0; way < ways; ++way) {
     const u32 end = rank_marked(marks[way] & present_marks(share), packed, [&](u32 row, u32 k, u32 rank) {
       if constexpr (Result::present) {
-        shared.packed[warp_index()][rank].put(bound, items[row][k], share.index(row, k), place_of(row, k));
+        kept[rank].put(bound, items[row][k], share.index(row, k), place_of(row, k));
       }
     });
     counts.of[way] = end - packed;
@@ -106,11 +104,10 @@ GPUPRIM_DEVICE WayCounts pack_share(const CompactArguments& arguments, const Bin
 
 GPUPRIM_DEVICE void compact(const CompactArguments& arguments, const Bindings& bound, CompactShared& shared) {
   const u64 count = item_count(bound);
-  WayCounts own;
-  const auto store = [&](u64 tile, const Partial<WayCounts>& earlier) {
+  const auto store = [&](u64 tile, const Partial<WayCounts>& earlier, WayCounts own, const PackedShare& kept) {
     const u64 warp_first = tile * tile_items + warp_index() * warp_items;
     const bool is_last = thread_index() == threads - 1 && (tile + 1) * tile_items >= count;
-    const auto* packed = shared.packed[warp_index()];
+    const auto* packed = kept;
     for_each_outlet(bound, [&](u32 way, auto outlet) {
       outlet.store(earlier.value.of[way], own.of[way], [&](u32 k) { return packed[k].get(bound, warp_first); });
       packed += own.of[way];
@@ -121,9 +118,9 @@ GPUPRIM_DEVICE void compact(const CompactArguments& arguments, const Bindings& b
     });
   };
   // With no items, one tile still stores the counts.
-  shared.tiles.for_each(
+  shared.for_each(
       arguments, greater<u64>(count, 1), AddCounts{},
-      [&](u64 tile) { return own = pack_share(arguments, bound, tile, count, shared); }, store);
+      [&](u64 tile, PackedShare& kept) { return pack_share(arguments, bound, tile, count, kept); }, store);
 }
 
 GPUPRIM_DEVICE void save_edges(const CompactArguments& arguments, const Bindings& bound, NoShared&) {
@@ -131,6 +128,6 @@ GPUPRIM_DEVICE void save_edges(const CompactArguments& arguments, const Bindings
 }
 
 GPUPRIM_KERNEL(save_edges, CompactArguments, NoShared, threads, 1)
-GPUPRIM_KERNEL(compact, CompactArguments, CompactShared, threads, blocks)
+GPUPRIM_KERNEL(compact, CompactArguments, CompactShared, scouted_threads, blocks)
 
 }  // namespace gpuprim::simt

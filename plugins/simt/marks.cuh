@@ -21,6 +21,26 @@ GPUPRIM_DEVICE u32 present_marks(const Share& share) {
   return static_cast<u32>((u64{1} << (left / row_items * run + lesser(left % row_items, run))) - 1);
 }
 
+// Marks the items for which a source of bools is true.
+template <class Source>
+GPUPRIM_DEVICE u32 load_marks(const Bindings& bound, const Share& share) {
+  typename Source::Item flags[rows][run];
+  const auto gather = [&] {
+    u32 marks = 0;
+#pragma unroll
+    for (u32 item = 0; item < rows * run; ++item) marks |= flags[item / run][item % run].f0 ? 1U << item : 0;
+    return marks;
+  };
+  if constexpr (run > 1) {
+    if (share.full && Source::template holds_runs<run>(bound)) {
+      load_runs<Source>(bound, share, flags);
+      return gather();
+    }
+  }
+  load_items<Source>(bound, share, flags);
+  return gather();
+}
+
 // Marks the keys that are not the Same as the one before. `edge` is the address of the key before the warp's, or 0 if
 // that is still in its place.
 template <class Source, class Equal, class Key>

@@ -125,6 +125,15 @@ GPUPRIM_DEVICE void write_window(const MergeArguments& arguments, u64 tile, cons
   global<Window>(arguments.windows)[tile] = window;
 }
 
+// A tile that reaches up to `rank` among all items ends at the `next` tile's cut, unless it is the last of its runs.
+GPUPRIM_DEVICE Cut end_of_tile(const Runs& runs, u64 rank, Cut next) {
+#pragma unroll
+  for (u32 way = 0; way < ways; ++way) {
+    if (rank >= runs.bounds[ways]) next.at[way] = runs.bounds[way + 1];
+  }
+  return next;
+}
+
 // For tiles that start `stride` items apart. runs_of(tile) is what the tile is cut from, and cut_at(runs, rank) cuts.
 // A lane's tile ends at the cut of the next lane, so the last lane of a warp has no tile.
 template <class RunsOf, class CutAt>
@@ -135,11 +144,7 @@ GPUPRIM_DEVICE void find_windows(const MergeArguments& arguments, u64 count, u32
     const u64 tile = warp * (lanes - 1) + lane_index();
     const Runs runs = runs_of(tile);
     const Cut first = cut_at(runs, tile < tiles ? static_cast<Offset>(tile * stride - runs.bounds[0]) : 0);
-    Cut end = device::shuffle_down(first, 1);
-#pragma unroll
-    for (u32 way = 0; way < ways; ++way) {
-      if ((tile + 1) * stride >= runs.bounds[ways]) end.at[way] = runs.bounds[way + 1];
-    }
+    const Cut end = end_of_tile(runs, (tile + 1) * stride, device::shuffle_down(first, 1));
     if (tile < tiles && lane_index() != lanes - 1) write_window(arguments, tile, first, end);
   }
 }

@@ -2,7 +2,7 @@
 // Out and Spare. The count decides how many passes are needed, and so where the tiles go first; the others do nothing.
 #pragma once
 
-#include "plugins/simt/merge_path.cuh"
+#include "plugins/simt/merge_probe.cuh"
 
 namespace gpuprim::simt {
 
@@ -69,7 +69,7 @@ GPUPRIM_DEVICE void sort_tiles(const MergeArguments&, const Bindings& bound, Mer
   }
 }
 
-GPUPRIM_DEVICE void cut_tiles(const MergeArguments& arguments, const Bindings& bound, NoShared&) {
+GPUPRIM_DEVICE void cut_tiles(const MergeArguments& arguments, const Bindings& bound, WarpCuts& cuts) {
   const u64 count = item_count(bound);
   const auto pass = static_cast<u32>(arguments.pass);
   if (pass >= passes_for(count)) return;
@@ -84,6 +84,9 @@ GPUPRIM_DEVICE void cut_tiles(const MergeArguments& arguments, const Bindings& b
     }
     return runs;
   };
+  if constexpr (may_cut_together) {
+    if (arguments.cuts_together) return find_windows_together(arguments, from, count, runs_of, cuts);
+  }
   from.reading(0, [&](auto source, Offset) {
     find_windows(arguments, count, tile_items, runs_of, [&](const Runs& runs, Offset rank) {
       return find_cut(OneSource<decltype(source)>{bound}, runs, rank);
@@ -117,7 +120,7 @@ GPUPRIM_DEVICE void merge_tiles(const MergeArguments& arguments, const Bindings&
 }
 
 GPUPRIM_KERNEL(sort_tiles, MergeArguments, MergeShared, threads, blocks)
-GPUPRIM_KERNEL(cut_tiles, MergeArguments, NoShared, cut_threads, 1)
+GPUPRIM_KERNEL(cut_tiles, MergeArguments, WarpCuts, cut_threads, 1)
 GPUPRIM_KERNEL(merge_tiles, MergeArguments, MergeShared, threads, blocks)
 
 }  // namespace gpuprim::simt

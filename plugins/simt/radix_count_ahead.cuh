@@ -54,20 +54,18 @@ GPUPRIM_DEVICE void sort_count_ahead(const SortArguments& arguments, const Bindi
   const u32 end = first_chunk_ahead(segment, blockIdx.x + 1, gridDim.x);
   for (u32 index = first_chunk_ahead(segment, blockIdx.x, gridDim.x); index < end; ++index) {
     const ChunkWork work(segment, index);
-    const Survey survey = count_chunk<ahead_threads, 2>(
+    const KeyRange own = count_chunk<ahead_threads, 2>(
         sorting, work, [&](u32 pair) { atomicAdd(&shared.table[pair / 2], 1U << pair % 2 * 16); });
-    const KeyRange range = survey.range.across_block(shared.warp_ranges);
+    const KeyRange range = own.across_block(shared.warp_ranges);
     post_gains(sorting, work, shared);
-    const bool distinct = __syncthreads_or(!always_stable && survey.distinct);
+    __syncthreads();
     counted += work.count;
     // A counter that overflows loses its count. The first level is then counted again.
     if (shared.total != counted) {
-      if (thread_index() == 0) atomicOr(&ahead.faults, ahead_overflowed);
+      if (thread_index() == 0) atomicOr(&ahead.overflowed, 1U);
       return;
     }
-    if (thread_index() != 0) continue;
-    post_survey(sorting.chunk(index), range, distinct);
-    if (distinct) atomicOr(&ahead.faults, ahead_saw_distinct);
+    if (thread_index() == 0) post_range(sorting.chunk(index), range);
   }
 
   for (u32 k = thread_index(); k < digits * row_words; k += ahead_threads) {

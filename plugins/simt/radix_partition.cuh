@@ -5,8 +5,8 @@
 // sectors, and the few after those are held back until a later tile has more.
 #pragma once
 
+#include "plugins/simt/radix_fill.cuh"
 #include "plugins/simt/radix_rank.cuh"
-#include "plugins/simt/sort_segments.cuh"
 
 namespace gpuprim::simt {
 
@@ -30,6 +30,7 @@ struct PartitionShared {
 // What a thread knows of its digit's bucket.
 struct Bucket {
   Offset cursor;  // where the first item that is not yet stored goes
+  u32 lag;        // of the destination
   u32 held = 0;
 };
 
@@ -43,7 +44,7 @@ GPUPRIM_DEVICE void share_out(u32 count, bool last, Bucket& bucket, PartitionSha
   const u32 digit = thread_index();
   const u32 padding = Stable && digit == digits - 1 ? partition_slots - count : 0;
   const u32 total = bucket.held + shared.ranking.count<Stable>() - padding;
-  const u32 held = last ? 0 : lesser<u32>((bucket.cursor + total) % sector_items, total);
+  const u32 held = last ? 0 : lesser<u32>((bucket.cursor + bucket.lag + total) % sector_items, total);
   const u32 stored = total - held;
   const u32 start = block_exclusive_sum(stored, shared.ranking.warp_totals);
   if (digit >= digits) return;
@@ -58,7 +59,7 @@ GPUPRIM_DEVICE void share_out(u32 count, bool last, Bucket& bucket, PartitionSha
   shared.ranking.start_at<Stable>(((bucket.held - stored) << 16 | (start + stored)) - digit, 16);
   shared.offsets[digit] = bucket.cursor - start;
   if (digit == digits - 1) shared.to_store = start + stored;
-  bucket = {static_cast<Offset>(bucket.cursor + stored), held};
+  bucket = {static_cast<Offset>(bucket.cursor + stored), bucket.lag, held};
 }
 
 // Orders a tile of `count` items by digit in shared memory.
@@ -70,9 +71,11 @@ GPUPRIM_DEVICE void order_tile(const Sorting& sorting, const ChunkWork& work, co
 
   u32 ranks[partition_items];  // in the high half, above the digit
   find_digits<1>(sorting, work.segment, items, ranks);
+  if constexpr (Stable) {
 #pragma unroll
-  for (u32 k = 0; k < partition_items; ++k) {
-    ranks[k] += shared.ranking.rank<Stable>(has(k) ? ranks[k] : shared.ranking.no_digit<Stable>()) << 16;
+    for (u32 k = 0; k < partition_items; ++k) ranks[k] += shared.ranking.rank_in_order(has(k) ? ranks[k] : digits - 1) << 16;
+  } else {
+    shared.ranking.rank_in_any_order(ranks, has);
   }
   __syncthreads();
   share_out<Stable>(count, last, bucket, shared);
@@ -118,39 +121,44 @@ GPUPRIM_DEVICE void store_ordered_tile(const Sorting& sorting, const ChunkWork& 
   });
 }
 
-template <bool Stable>
-GPUPRIM_DEVICE void move_chunk(const Sorting& sorting, const ChunkWork& work, Offset cursor, PartitionShared& shared) {
-  Bucket bucket{cursor};
+// Tiles keep their order among each other. Within one, order matters only if it has items that are distinct.
+GPUPRIM_DEVICE void move_chunk(const Sorting& sorting, const ChunkWork& work, Offset cursor,
+                               PartitionShared& shared) {
+  const SortArguments& arguments = sorting.arguments;
+  Bucket bucket{cursor, static_cast<u32>(work.to() == Place::output ? arguments.output_lag : arguments.spare_lag)};
   // Each tile is stored while the next is on its way from memory.
   for (u32 done = 0;;) {
     const u32 count = lesser(work.count - done, partition_capacity);
     Item items[partition_items];
     sorting.load<lanes>(work.from(), work.first + done + partition_share(), count - partition_share(), items);
-    shared.ranking.clear<Stable>();
+    shared.ranking.clear<always_stable != 0>();
     if (done != 0) store_ordered_tile(sorting, work, shared);
-    __syncthreads();
+    const bool has_distinct = may_be_distinct ? __syncthreads_or(sorting.has_distinct(items)) : (__syncthreads(), false);
     if (count == 0) return;
     done += count;
-    order_tile<Stable>(sorting, work, items, count, done == work.count, bucket, shared);
+    if (always_stable || has_distinct) {
+      if (!always_stable) shared.ranking.clear<true>();
+      warp_sync();
+      order_tile<true>(sorting, work, items, count, done == work.count, bucket, shared);
+    } else {
+      order_tile<false>(sorting, work, items, count, done == work.count, bucket, shared);
+    }
   }
 }
 
 GPUPRIM_DEVICE void sort_partition(const SortArguments& arguments, const Bindings& bound, PartitionShared& shared) {
   const Sorting sorting{arguments, bound};
-  for_each_chunk(sorting, sorting.totals().moved, shared.next_chunk, [&](u32 index) {
+  for_each_chunk(sorting, sorting.level().chunks, sorting.totals().moved, shared.next_chunk, [&](u32 index) {
     const ChunkWork work(sorting, index);
     if (work.to() == Place::nowhere) return;
+    if (is_written_anew(work.segment)) return write_chunk(sorting, work, shared.offsets);
     auto cursor = static_cast<Offset>(work.segment.first);
     if (thread_index() < digits) {
       Rows(sorting, work.segment).with_counter(thread_index(), [&](const auto* counter) {
         cursor += counter[0] + (work.ordinal == 0 ? 0 : counter[work.ordinal * digits]);
       });
     }
-    if (always_stable || sorting.chunk(index).keeps_order) {
-      move_chunk<true>(sorting, work, cursor, shared);
-    } else {
-      move_chunk<false>(sorting, work, cursor, shared);
-    }
+    move_chunk(sorting, work, cursor, shared);
   });
 }
 

@@ -21,6 +21,18 @@ GPUPRIM_DEVICE device::lane_mask match_digit(u32 digit) {
 }
 #endif
 
+// The commonest digit of a few lanes, if many others share it; else `digits`.
+GPUPRIM_DEVICE u32 common_digit(u32 digit) {
+  constexpr u32 tries = 4;
+  u32 best = lanes / 8 * 2 * digits + digits;
+#pragma unroll
+  for (u32 k = 0; k < tries; ++k) {
+    const u32 tried = device::shuffle(digit, k * lanes / tries);
+    best = greater(best, device::count_lanes(device::ballot(digit == tried)) * 2 * digits + tried);
+  }
+  return best % (2 * digits);
+}
+
 // To keep the order of equal digits, each warp holds a stretch of the tile and has its own counters.
 template <u32 Threads>
 struct RadixRank {
@@ -41,26 +53,42 @@ struct RadixRank {
     }
   }
 
-  // What a lane past the end of the tile ranks. If stable it is counted, as the last of the last digit.
-  template <bool Stable>
-  GPUPRIM_DEVICE static u32 no_digit() {
-    return Stable ? digits - 1 : digits + lane_index();
+  // How many items with this digit were ranked before. The whole warp calls, a row at a time. Lanes past the end of the
+  // tile have the last digit, and are counted.
+  GPUPRIM_DEVICE u32 rank_in_order(u32 digit) {
+    u32& counter = counters[warp_index()][digit];
+    const device::lane_mask peers = match_digit(digit);
+    const u32 own = counter + device::count_lanes(peers & device::lanes_below());
+    warp_sync();
+    if (peers >> lane_index() == 1) counter = own + 1;
+    warp_sync();
+    return own;
   }
 
-  // How many items with this digit were ranked before. The whole warp calls, a row at a time.
-  template <bool Stable>
-  GPUPRIM_DEVICE u32 rank(u32 digit) {
-    if constexpr (Stable) {
-      u32& counter = counters[warp_index()][digit];
-      const device::lane_mask peers = match_digit(digit);
-      const u32 own = counter + device::count_lanes(peers & device::lanes_below());
-      warp_sync();
-      if (peers >> lane_index() == 1) counter = own + 1;
-      warp_sync();
-      return own;
-    } else {
-      return atomicAdd(&counters[0][0] + digit, 1U);
+  // Adds, in any order, each item's rank to its digit in the high half. Lanes that share a counter wait for each other,
+  // so a digit that many have is ranked by ballots.
+  template <u32 Count, class Has>
+  GPUPRIM_DEVICE void rank_in_any_order(u32 (&values)[Count], Has has) {
+    u32* first = &counters[0][0];
+    const u32 spare = digits + lane_index();
+    const u32 common = common_digit(values[0]);
+    if (common == digits) {
+#pragma unroll
+      for (u32 k = 0; k < Count; ++k) values[k] += atomicAdd(first + (has(k) ? values[k] : spare), 1U) << 16;
+      return;
     }
+    u32 commons = 0;
+#pragma unroll
+    for (u32 k = 0; k < Count; ++k) {
+      const bool is_common = has(k) & (values[k] == common);
+      const device::lane_mask peers = device::ballot(is_common);
+      const u32 rank = atomicAdd(first + (has(k) & !is_common ? values[k] : spare), 1U);
+      values[k] += (is_common ? commons + device::count_lanes(peers & device::lanes_below()) : rank) << 16;
+      commons += device::count_lanes(peers);
+    }
+    const u32 before = device::shuffle(atomicAdd(first + (lane_index() == 0 ? common : spare), commons), 0);
+#pragma unroll
+    for (u32 k = 0; k < Count; ++k) values[k] += values[k] % digits == common ? before << 16 : 0;
   }
 
   // How many items have this thread's digit; 0 for the threads past the last digit.

@@ -44,7 +44,7 @@ GPUPRIM_DEVICE u32 mark_alone(const Walk& walk) {
 
 GPUPRIM_DEVICE void segment_adjacent(const WalkArguments& arguments, const Bindings& bound, WalksShared& shared) {
   const Segments segments{bound};
-  const Stretch stretch(segments, arguments.max_blocks, In{});
+  const Stretch stretch(segments, arguments.max_blocks);
   if (stretch.is_empty()) return;
   const u64 count = item_count(bound);
   Item edge = arguments.tails != 0 ? global<Item>(arguments.tails)[stretch_index()] : edge_of(segments, stretch);

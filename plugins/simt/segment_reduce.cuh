@@ -1,6 +1,8 @@
 // Out[s] = the fold of Init and the items of segment s. A second launch finishes the segments that stretches split.
 #pragma once
 
+#include "plugins/simt/segment_blocks.cuh"
+#include "plugins/simt/segment_total.cuh"
 #include "plugins/simt/stretch_fold.cuh"
 
 namespace gpuprim::simt {
@@ -12,14 +14,9 @@ struct Closer {
 
 constexpr u64 no_segment = ~0ULL;
 
-GPUPRIM_DEVICE void store_total(const Bindings& bound, u64 segment, const Total& total) {
-  const Item whole = Fold{bound}.after_init(total.value);
-  Out::store(bound, segment, total.present ? Finish::apply(bound, whole, whole, segment) : Empty::at(bound, 0));
-}
-
 GPUPRIM_DEVICE void segment_reduce(const WalkArguments& arguments, const Bindings& bound, FoldShared& shared) {
   const Segments segments{bound};
-  const Stretch stretch(segments, arguments.max_blocks, In{});
+  const Stretch stretch(segments, arguments.max_blocks);
   Closer& closer = global<Closer>(arguments.closers)[stretch_index()];
   // The lane that will see the stretch's first segment.
   if (lane_index() == 0) closer.segment = no_segment;

@@ -14,7 +14,7 @@ GPUPRIM_DEVICE void fold_stretch_tails(const WalkArguments& arguments, const Bin
 GPUPRIM_DEVICE void segment_scan(const WalkArguments& arguments, const Bindings& bound, WalksShared& shared) {
   const Fold fold{bound};
   const Segments segments{bound};
-  const Stretch stretch(segments, arguments.max_blocks, In{});
+  const Stretch stretch(segments, arguments.max_blocks);
   if (stretch.is_empty()) return;
   Total carry = stretch.from.splits_segment() ? fold_tails(arguments, stretch.first_stretch, fold) : Total{};
 

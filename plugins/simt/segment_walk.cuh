@@ -138,9 +138,6 @@ class Walk {
       for_each_item([&](u32 row, u32 k, u64 index) { items[row][k] = Source::at(bound, index); });
     } else {
       load_share<Source>(bound, share(), items);
-      if (lane_index() == 0 && first_ + 2 * warp_items <= stretch_.to.offset) {
-        Source::prefetch(bound, first_ + warp_items, warp_items);
-      }
       find_heads();
     }
   }

@@ -45,7 +45,7 @@ GPUPRIM_DEVICE void find_stretch(const Segments& segments, u64 (&stretch)[2]) {
   const u64 length = ceil_div<u64>(greater(segments.offset(count), low) - low + count * run_items, gridDim.x);
   const u64 places[2] = {low + blockIdx.x * length, low + (blockIdx.x + 1) * length};
   u64 passed[2] = {};
-  segments.count_passed(count, run_items, places, passed);
+  if (gridDim.x > 1) segments.count_passed(count, run_items, places, passed);
   if (lane_index() != 0) return;
   stretch[0] = blockIdx.x == 0 ? 0 : passed[0];
   stretch[1] = blockIdx.x + 1 == gridDim.x ? count : passed[1];

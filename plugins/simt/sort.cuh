@@ -9,4 +9,4 @@
 #include "plugins/simt/chip_sort.cuh"
 #include "plugins/simt/radix_count_ahead.cuh"
 #include "plugins/simt/radix_partition.cuh"
-#include "plugins/simt/sort_segments.cuh"
+#include "plugins/simt/sort_start.cuh"

@@ -32,8 +32,24 @@ struct Sorting {
 
   GPUPRIM_DEVICE Key key(const Item& item) const { return RadixKey::apply(bound, item, item, arguments.word).f0; }
 
-  // Whether an item with an equal key could be told from this one, so that their order must be kept.
-  GPUPRIM_DEVICE bool is_distinct(const Item& item) const { return Distinct::apply(bound, item, item).f0; }
+  // Only where the sort is not always stable, and the item is not distinct.
+  template <class Inverse = ItemOfKey>
+  GPUPRIM_DEVICE Item item_of(Key key) const {
+    if constexpr (Inverse::present) {
+      return Inverse::apply(bound, {key}, {key});
+    } else {
+      return {};
+    }
+  }
+
+  // Whether one of the items could be told from another with an equal key, so that their order must be kept.
+  template <u32 Count>
+  GPUPRIM_DEVICE bool has_distinct(const Item (&items)[Count]) const {
+    bool found = false;
+#pragma unroll
+    for (u32 k = 0; k < Count; ++k) found |= Distinct::apply(bound, items[k], items[k]).f0;
+    return found;
+  }
 
   // Call `body` with the source or sink of a place, so that its loops are compiled for each without a branch.
   template <class Body>

@@ -27,6 +27,7 @@ struct SortSegment {
   u8 from;  // a Place
   u8 to;    // a Place; nowhere if partitioning it would separate nothing
   u32 chunk_count;
+  u32 counted_chunks;
 };
 
 // The part of a segment that one block counts, and later moves.
@@ -34,7 +35,6 @@ struct SortChunk {
   u64 lowest;
   u64 highest;
   u32 segment;
-  u32 keeps_order;
 };
 
 // A range that one block sorts on chip and writes to the output.
@@ -58,12 +58,10 @@ struct SortLevel {
 struct CountAhead {
   u32 is_wanted;
   u32 blocks;
-  u32 faults;
+  u32 overflowed;
   u32 cuts_second_level;  // into the chunks that are listed after the tables
 };
 
-constexpr u32 ahead_overflowed = 1;
-constexpr u32 ahead_saw_distinct = 2;
 constexpr u32 ahead_threads = 1024;
 constexpr u32 ahead_table_bytes = digits * digits * sizeof(u16);
 
@@ -101,6 +99,9 @@ struct SortArguments {
   u64 quantiles;    // the table of sort_quantiles.cuh; 0 if there is none
   u64 ahead;        // the tables of radix_count_ahead.cuh; 0 if it is not launched
   u64 starts;       // nothing came before this count, which has a block for each chunk
+  u64 only_splits;  // such a count has come before this launch
+  u64 output_lag;   // how many items the output starts after the start of a sector, give or take whole sectors
+  u64 spare_lag;
   u64 head_length;  // if not 0, so many sorted items go to Head, and the others nowhere
 };
 

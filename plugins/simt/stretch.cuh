@@ -20,19 +20,13 @@ struct Cut {
   GPUPRIM_DEVICE bool splits_segment() const { return segment_offset < offset; }
 };
 
-struct NothingAhead {
-  GPUPRIM_DEVICE static void prefetch(const Bindings& /*bound*/, u64 /*first*/, u32 /*count*/) {}
-};
-
 struct Stretch {
   Cut from;
   Cut to;
   u64 first_stretch;  // of a segment that `from` splits
 
   // This warp's. The cuts depend only on the segments, so float results repeat.
-  // While it is sought, the items of `Source` that it would start with among equal segments are fetched.
-  template <class Source = NothingAhead>
-  GPUPRIM_DEVICE Stretch(const Segments& segments, u64 max_blocks, Source = {}) {
+  GPUPRIM_DEVICE Stretch(const Segments& segments, u64 max_blocks) {
     const u64 count = segments.count();
     const u64 low = segments.offset(0);
     const u64 high = greater(segments.offset(count), low);
@@ -40,13 +34,6 @@ struct Stretch {
     // However a cut is rounded, a stretch within a segment has items.
     const u64 length = greater<u64>(ceil_div(end - low, max_blocks * tile_items), rows == 1 ? 2 : 1) * warp_items;
     const u64 places[2] = {low + stretch_index() * length, low + (stretch_index() + 1) * length};
-
-    if (!SegmentBegin::present && lane_index() == 0 && places[0] < end) {
-      constexpr u32 fetched = 2 * warp_items;
-      const f32 share_of_ends = static_cast<f32>(end - high) / static_cast<f32>(end - low);
-      const u64 guess = row_start(places[0] - static_cast<u64>(share_of_ends * static_cast<f32>(places[0] - low)));
-      if (guess < high && high - guess >= fetched) Source::prefetch(segments.bound, guess, fetched);
-    }
 
     u64 passed[2] = {};
     if (places[0] < end) segments.count_passed(count, end_weight, places, passed);

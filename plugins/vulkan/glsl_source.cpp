@@ -5,6 +5,7 @@
 
 #include "plugins/common/embedded.hpp"
 #include "plugins/common/node_names.hpp"
+#include "plugins/common/plans/operator_forms.hpp"
 #include "plugins/vulkan/glsl_parts.hpp"
 #include "plugins/vulkan/glsl_values.hpp"
 
@@ -66,6 +67,7 @@ struct Needs {
   bool int64_atomics = false;
   bool float32_atomics = false;
   bool costly = false;
+  bool sums_f32 = false;
   // Such a sort has many items to a thread, and software takes three times as long to compile it unrolled.
   bool sorts_narrow_items = false;
 
@@ -76,6 +78,7 @@ struct Needs {
     for (const Part& part : specialisation.parts()) {
       for (const gpuprim_node& node : plugin::nodes_of(part.function)) add(part.function, node);
       costly |= shader_cost(part.function) * items > most_unrolled_cost;
+      sums_f32 |= part.name == "Op" && gpu::sums_f32(part.function);
       if (part.role != Role::sink) continue;
       sorts_narrow_items = specialisation.file().ends_with("sort") && part.results.size() <= 32;
       for (const FieldType type : part.results.types()) f32 |= type == GPUPRIM_F32;
@@ -130,6 +133,7 @@ void print_features(Text& text, const Needs& needs, const ShaderTarget& target) 
   text.define_flag("KEEPS_LOOPS", needs.costly || (target.software && needs.sorts_narrow_items));
   text.define_flag("INT64_ATOMICS", needs.int64_atomics);
   text.define_flag("FLOAT32_ATOMIC_ADD", needs.float32_atomics && target.float32_atomic_add);
+  text.define_flag("SUMS_F32", needs.sums_f32);
   text.define_flag("USES_F32", needs.f32);
   text.define_flag("USES_F64", needs.f64);
   text.define_flag("USES_MATHS", needs.maths);
@@ -163,6 +167,8 @@ Shader glsl_source(const Specialisation& specialisation, const Specialisation::E
   const gpu::BindingLayout layout{specialisation.param_count(), static_cast<uint32_t>(specialisation.columns().size())};
   Shader shader{.words = parts.words};
   for (uint32_t k = 0; k < arguments.bytes / sizeof(uint64_t); ++k) shader.words.push_back(layout.words() + k);
+  // These have no shuffle in a loop, and are up to a fifth slower on an H100 if their loops reach the driver unrolled.
+  shader.unrolls = entry.name != "sort_partition" && entry.name != "short_sort";
   shader.arguments_pushed = shader.words.size() * sizeof(uint64_t) <= target.push_constant_bytes;
 
   Text text;

@@ -30,6 +30,7 @@ struct Shader {
   std::vector<uint32_t> words;
   // Whether the push constants are those words. If not, they are one word: the address of a copy of them.
   bool arguments_pushed;
+  bool unrolls;  // as compile_glsl takes it
 };
 
 // One compute shader for Vulkan 1.2, whose `main` runs the entry. Refuses a specialisation that needs a feature which

@@ -77,7 +77,7 @@ std::unique_ptr<gpu::Kernel> ModuleLoader::load_kernel(const Shader& shader, con
                                                        Queue& queue, std::atomic<bool>& compiled) {
   const auto compile = [&] {
     compiled = true;
-    return compile_glsl(shader.source, gpu::vulkan_files());
+    return compile_glsl(shader.source, gpu::vulkan_files(), shader.unrolls);
   };
   const gpu::CacheKey key = key_.with(shader.source);
   const auto load = [&](const std::string& bytes) {

@@ -6,6 +6,7 @@
 
 #include <cstring>
 #include <glslang/SPIRV/spirv.hpp>
+#include <spirv-tools/optimizer.hpp>
 
 #include "support/error.hpp"
 
@@ -39,9 +40,28 @@ class Includer final : public glslang::TShader::Includer {
   gpu::EmbeddedFiles headers_;
 };
 
+// Drivers optimise what they are given, but NVIDIA's unrolls no loop that has a shuffle in it. That would put the arrays
+// that it indexes in memory. A loop with a `break` or a `continue` stays as it is.
+std::vector<uint32_t> with_loops_unrolled(const std::vector<uint32_t>& code) {
+  spvtools::Optimizer optimizer(SPV_ENV_VULKAN_1_2);
+  std::string messages;
+  optimizer.SetMessageConsumer(
+      [&](spv_message_level_t, const char*, const spv_position_t&, const char* text) { append(messages, concat('\n', text)); });
+  optimizer.RegisterPass(spvtools::CreateEliminateDeadFunctionsPass())
+      .RegisterPass(spvtools::CreateSSARewritePass())
+      .RegisterPass(spvtools::CreateLoopUnrollPass(true));
+  spvtools::OptimizerOptions options;
+  options.set_run_validator(false);
+  std::vector<uint32_t> unrolled;
+  if (!optimizer.Run(code.data(), code.size(), &unrolled, options)) {
+    fail(GPUPRIM_ERROR_COMPILE, "SPIRV-Tools could not unroll a shader's loops:", messages);
+  }
+  return unrolled;
+}
+
 }  // namespace
 
-std::string compile_glsl(const std::string& source, gpu::EmbeddedFiles headers) {
+std::string compile_glsl(const std::string& source, gpu::EmbeddedFiles headers, bool unrolls) {
   [[maybe_unused]] static const bool started = glslang::InitializeProcess();
   // NOLINTNEXTLINE(clang-analyzer-optin.core.EnumCastOutOfRange): its values are flags.
   constexpr auto rules = static_cast<EShMessages>(EShMsgSpvRules | EShMsgVulkanRules);
@@ -62,9 +82,9 @@ std::string compile_glsl(const std::string& source, gpu::EmbeddedFiles headers) 
   program.addShader(&shader);
   if (!program.link(rules)) fail(GPUPRIM_ERROR_COMPILE, "glslang could not link a shader:\n", program.getInfoLog());
 
-  // Every driver optimises what it is given, so glslang does not.
   std::vector<uint32_t> words;
   glslang::GlslangToSpv(*program.getIntermediate(EShLangCompute), words);
+  if (unrolls) words = with_loops_unrolled(words);
   return {reinterpret_cast<const char*>(words.data()), words.size() * sizeof(uint32_t)};
 }
 

@@ -1,4 +1,4 @@
-// From GLSL to SPIR-V, with the glslang that is linked into the plugin. Code is kept as bytes, as the cache keeps it.
+// From GLSL to SPIR-V, with the glslang and SPIRV-Tools that are linked into the plugin. Code is kept as bytes, as the cache keeps it.
 #pragma once
 
 #include <cstdint>
@@ -10,10 +10,11 @@
 namespace gpuprim::vulkan {
 
 // Changes whenever compile_glsl would give other code for the same source.
-inline constexpr const char* spirv_options = "Vulkan 1.2, SPIR-V 1.5";
+inline constexpr const char* spirv_options = "Vulkan 1.2, SPIR-V 1.5, unrolled";
 
-// A compute shader, which may include `headers`. Any thread may call it, several at once.
-std::string compile_glsl(const std::string& source, gpu::EmbeddedFiles headers);
+// A compute shader, which may include `headers`. Unless it `unrolls`, loops are left to the driver. Any thread may call
+// it, several at once.
+std::string compile_glsl(const std::string& source, gpu::EmbeddedFiles headers, bool unrolls);
 
 // The shared memory that a shader declares, without the padding that a driver may add.
 uint64_t shared_bytes_of(std::span<const uint32_t> code);

@@ -17,43 +17,47 @@ inline gpu::Tuning hardware_tuning() {
       .reduce_run_bytes = 32,
       .reduce_blocks = 24,
       .scan = {256, 24, 96, 2},
+      .scan_runs = {256, 24, 96, 2},
       .compact = {256, 32, 128, 4},
       .reduce_runs = {256, 16, 64, 4},
       .segments = {256, 16, 64, 4},
       .segment_blocks = 6,
       .short_sort = {256, 8, 60, 4},
-      .merge = {256, 15, 60, 4},
+      .merge = {128, 19, 76, 4},
       .search = {256, 4, 16, 4},
       .histogram = {512, 16, 32, 2},
       .top_k = {256, 16, 64, 4},
       .narrow_sort = {.count = {512, 16, 64, 3},
                       .partition = {256, 22, 88, 3},
                       .finish = {256, 19, 152, 2},
-                      .first_chunks = 3,
-                      .later_chunks = 6,
-                      .crowded_lanes = 12,
+                      .key_finish = {256, 17, 136, 2},
+                      .first_chunks = 2,
+                      .second_chunks = 8,
+                      .later_chunks = 8,
                       .sampled_length = 1U << 25U},
       .wide_sort = {.count = {512, 16, 64, 3},
                     .partition = {256, 18, 144, 2},
                     .finish = {256, 15, 120, 3},
-                    .first_chunks = 3,
+                    .key_finish = {256, 17, 136, 2},
+                    .first_chunks = 2,
+                    .second_chunks = 4,
                     .later_chunks = 12,
-                    .crowded_lanes = 12,
                     .sampled_length = 1U << 22U},
       .pair_finish = {512, 9, 72, 2},
-      .deals_chunks = true,
+      .for_shaders = true,
       .patience = 128,
   };
 }
 
 // Small tiles compile quickly. Lavapipe ends the loops of a thread that has had 65,535 turns.
-inline gpu::Tuning software_tuning(uint32_t lanes) {
+inline gpu::Tuning software_tuning() {
   const gpu::SortTuning sort{.count = {256, 4, 32, 1},
                              .partition = {256, 8, 64, 1},
                              .finish = {256, 13, 72, 1},
+                             .key_finish = {256, 13, 72, 1},
                              .first_chunks = 2,
+                             .second_chunks = 4,
                              .later_chunks = 4,
-                             .crowded_lanes = lanes / 2,
                              .sampled_length = 1U << 17U};
   return {
       .map = {128, 4, 16, 1},
@@ -61,6 +65,7 @@ inline gpu::Tuning software_tuning(uint32_t lanes) {
       .reduce_run_bytes = 8,
       .reduce_blocks = 128,
       .scan = {128, 8, 32, 1},
+      .scan_runs = {128, 4, 16, 1},
       .compact = {128, 8, 32, 1},
       .reduce_runs = {128, 4, 16, 1},
       .segments = {128, 4, 16, 1},
@@ -73,7 +78,7 @@ inline gpu::Tuning software_tuning(uint32_t lanes) {
       .narrow_sort = sort,
       .wide_sort = sort,
       .pair_finish = sort.finish,
-      .deals_chunks = true,
+      .for_shaders = true,
       .patience = 4,
       .loop_turns = 65535,
   };
@@ -81,9 +86,9 @@ inline gpu::Tuning software_tuning(uint32_t lanes) {
 
 // `max_threads` is the most that a block may have.
 inline gpu::Tuning tuning_for(const ShaderTarget& target, uint32_t max_threads, bool software) {
-  gpu::Tuning tuning = software ? software_tuning(target.lanes) : hardware_tuning();
+  gpu::Tuning tuning = software ? software_tuning() : hardware_tuning();
   for (gpu::TileShape* shape :
-       {&tuning.map, &tuning.reduce, &tuning.scan, &tuning.compact, &tuning.reduce_runs, &tuning.segments,
+       {&tuning.map, &tuning.reduce, &tuning.scan, &tuning.scan_runs, &tuning.compact, &tuning.reduce_runs, &tuning.segments,
         &tuning.short_sort, &tuning.merge, &tuning.search, &tuning.histogram, &tuning.top_k}) {
     shape->threads = std::min(shape->threads, std::bit_floor(max_threads));
   }

@@ -43,6 +43,8 @@ inline int __syncthreads_or(int vote, unsigned line = __builtin_LINE()) {
 
 inline void __syncthreads(unsigned line = __builtin_LINE()) { __syncthreads_or(0, line); }
 
+inline void __threadfence() {}
+
 inline unsigned __lane_id() { return gpuprim::fiber::machine->position->lane; }
 
 inline unsigned long long __ballot(int vote) {

@@ -76,6 +76,7 @@ class Device final : public gpu::Device {
                       .forward_progress = true},
         tuning_(tuning),
         compiler_(lanes) {
+    tuning_.cluster_blocks = 0;
     // Low enough for the lengths that fibers have time for.
     tuning_.narrow_sort.sampled_length = tuning_.wide_sort.sampled_length = 1U << 16U;
     for (gpu::SortTuning* sort : {&tuning_.narrow_sort, &tuning_.wide_sort}) sort->ahead_length >>= 8U;

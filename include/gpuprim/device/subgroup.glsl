@@ -17,12 +17,27 @@
 
 #include "gpuprim/device/shuffle.glsl"
 
+// Does `statement` for each `power` of two below a `limit` of at most 128. NVIDIA's driver would not unroll such a loop.
+#define GPUPRIM_FOR_EACH_POWER(power, limit, statement) \
+  GPUPRIM_FOR_POWER(1u, power, limit, statement)        \
+  GPUPRIM_FOR_POWER(2u, power, limit, statement)        \
+  GPUPRIM_FOR_POWER(4u, power, limit, statement)        \
+  GPUPRIM_FOR_POWER(8u, power, limit, statement)        \
+  GPUPRIM_FOR_POWER(16u, power, limit, statement)       \
+  GPUPRIM_FOR_POWER(32u, power, limit, statement)       \
+  GPUPRIM_FOR_POWER(64u, power, limit, statement)
+#define GPUPRIM_FOR_POWER(value, power, limit, statement) \
+  if (value < uint(limit)) {                              \
+    const uint power = value;                             \
+    statement;                                            \
+  }
+
 #define GPUPRIM_DEFINE_GROUP_FOLDS(name, T, op, width)                                                  \
   T name##_inclusive_scan(T value) {                                                                    \
-    [[unroll]] for (uint delta = 1u; delta < uint(width); delta *= 2u) {                                \
+    GPUPRIM_FOR_EACH_POWER(delta, width, {                                                             \
       const T before = gpuprim_shuffle_up(value, delta, uint(width));                                   \
       if (gpuprim_lane_within(width) >= delta) value = op(before, value);                               \
-    }                                                                                                   \
+    })                                                                                                  \
     return value;                                                                                       \
   }                                                                                                     \
   T name##_exclusive_scan(T value, T init) {                                                            \
@@ -30,10 +45,10 @@
     return gpuprim_lane_within(width) == 0u ? init : op(init, before);                                  \
   }                                                                                                     \
   T name##_reduce_to_first(T value, uint count) {                                                       \
-    [[unroll]] for (uint delta = 1u; delta < uint(width); delta *= 2u) {                                \
+    GPUPRIM_FOR_EACH_POWER(delta, width, {                                                             \
       const T after = gpuprim_shuffle_xor(value, delta);                                                \
       if (count >= uint(width) || gpuprim_lane_within(width) + delta < count) value = op(value, after); \
-    }                                                                                                   \
+    })                                                                                                  \
     return value;                                                                                       \
   }                                                                                                     \
   T name##_reduce(T value, uint count) {                                                                \

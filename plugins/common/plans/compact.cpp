@@ -25,12 +25,20 @@ void declare_outlet(Specialisation& kernels, const OutletNames& names, const gpu
   kernels.source(names.room, outlet.room, Fields(GPUPRIM_I64));
 }
 
-Specialisation specialise(const Plan& plan, const Tile& tile, std::string_view file) {
+// Where blocks can wait for each other, each has one more warp and keeps two tiles, as in plugins/simt/tile_scout.cuh.
+bool has_scout(const Plan& plan) { return plan.capabilities().forward_progress; }
+
+void fit(const Plan& plan, Tile& tile, uint32_t item_bytes, uint32_t warp_bytes) {
+  const uint32_t tiles = has_scout(plan) ? 2 : 1;
+  tile.fit(plan.capabilities(), tiles * item_bytes, tiles * warp_bytes);
+}
+
+Specialisation specialise(const Plan& plan, const Tile& tile, const TilePosts& posts, std::string_view file) {
   Specialisation kernels = tile.specialise(plan, file);
   kernels.takes<simt::CompactArguments>("CompactArguments");
   kernels.constant("long_counts", count_bytes(plan) == 8 ? 1 : 0);
-  declare_tile_prefix(plan, kernels);
-  kernels.kernel(file, tile.threads);
+  posts.declare(kernels);
+  kernels.kernel(file, tile.threads + (has_scout(plan) ? plan.capabilities().lanes : 0));
   return kernels;
 }
 
@@ -64,9 +72,10 @@ void plan_compact(Plan& plan, const gpuprim_compact_operation& compact) {
   const uint32_t packed_bytes = packs_results ? static_cast<uint32_t>(round_up(result.size(), 4)) : 4;
   const uint32_t summary_bytes = compact.way_count * count_bytes(plan);
   Tile tile(plan.tuning().compact, std::max(item.register_bytes(), packed_bytes), Tile::run_of(item));
-  tile.fit(plan.capabilities(), packed_bytes, 3 * summary_bytes);
+  fit(plan, tile, packed_bytes, 3 * summary_bytes);
 
-  Specialisation kernels = specialise(plan, tile, "compact");
+  const TilePosts posts(plan, summary_bytes);
+  Specialisation kernels = specialise(plan, tile, posts, "compact");
   kernels.constant("ways", compact.way_count);
   kernels.constant("counted_ways", plugin::is_present(compact.counts.positions) ? compact.counted_ways : 0);
   kernels.constant("compares_neighbours", compares_neighbours ? 1 : 0);
@@ -91,7 +100,7 @@ void plan_compact(Plan& plan, const gpuprim_compact_operation& compact) {
   const Program& program = plan.program(kernels);
 
   const uint64_t tiles = std::max<uint64_t>(tile.count_for(plan.length()), 1);
-  auto arguments = take_posts<simt::CompactArguments>(plan, tiles, summary_bytes);
+  auto arguments = posts.take<simt::CompactArguments>(tiles);
   arguments.status = plan.call().status.address;
   if (saves_edges && tiles > 1) {
     const Kernel& save_edges = program["save_edges"];
@@ -115,9 +124,11 @@ void plan_reduce_runs(Plan& plan, const gpuprim_reduce_runs_operation& reduce) {
   Tile tile = counts ? Tile(plan.tuning().compact, key.register_bytes(), Tile::run_of(key))
                      : Tile(plan.tuning().reduce_runs, std::max(key.register_bytes(), item.register_bytes()),
                             std::min(Tile::run_of(key, run_bytes), Tile::run_of(item, run_bytes)));
-  tile.fit(plan.capabilities(), (counts ? 0 : total_bytes) + sizeof(uint16_t), 3 * (total_bytes + 16));
+  const uint32_t kept_bytes = std::max<uint32_t>(counts ? 0 : total_bytes, has_scout(plan) ? 2 : 0) + sizeof(uint16_t);
+  fit(plan, tile, kept_bytes, 3 * (total_bytes + 16) + head.size());
 
-  Specialisation kernels = specialise(plan, tile, "reduce_runs");
+  const TilePosts posts(plan, summary_bytes);
+  Specialisation kernels = specialise(plan, tile, posts, "reduce_runs");
   kernels.constant("counts_items", counts ? 1 : 0);
   kernels.source("Keys", reduce.keys);
   kernels.function("Same", reduce.same, key);
@@ -132,7 +143,7 @@ void plan_reduce_runs(Plan& plan, const gpuprim_reduce_runs_operation& reduce) {
   const Program& program = plan.program(kernels);
 
   const uint64_t tiles = tile.count_for(plan.length() + 1);
-  auto arguments = take_posts<simt::CompactArguments>(plan, tiles, summary_bytes);
+  auto arguments = posts.take<simt::CompactArguments>(tiles);
   arguments.status = plan.call().status.address;
   launch_in_order(plan, program["reduce_runs"], tiles, arguments);
 }

@@ -6,7 +6,10 @@ namespace gpuprim::gpu {
 
 void plan_map(Plan& plan, const gpuprim_map_operation& map) {
   const Fields item(map.in);
-  const Tile tile = Tile::for_moving(plan, map.out, item.size());
+  Tile tile = Tile::for_moving(plan, map.out, item.size());
+  // Memory is then not the limit, and a short call ends sooner.
+  constexpr uint32_t many_nodes = 96;
+  if (map.in.node_count > many_nodes) tile.run = tile.rows = 1;
   Specialisation kernels = tile.specialise(plan, "map");
   kernels.source("In", map.in);
   kernels.sink("Out", map.out, item);

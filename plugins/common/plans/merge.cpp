@@ -61,7 +61,9 @@ class MergeTiles {
 
   void cut(const Program& program, const simt::MergeArguments& arguments) const {
     const uint32_t lanes = plan_.capabilities().lanes;
-    launch_for(ceil_div(tiles_, cut_threads() / lanes * (lanes - 1)), program["cut_tiles"], arguments);
+    const uint32_t warps = cut_threads() / lanes;
+    if (arguments.cuts_together != 0) return plan_.launch(program["cut_tiles"], ceil_div(tiles_, warps - 1), arguments);
+    launch_for(ceil_div(tiles_, warps * (lanes - 1)), program["cut_tiles"], arguments);
   }
 
   void launch(const Kernel& kernel, const simt::MergeArguments& arguments) const {
@@ -171,12 +173,16 @@ void plan_merge_sort(Plan& plan, const gpuprim_merge_sort_operation& sort) {
   kernels.function("Less", sort.less, item);
   kernels.sink("Out", out.sink(), item);
   kernels.sink("Spare", spare.sink(), item);
+  // A warp passes each item that it looks at to all its lanes.
+  const bool may_cut_together = item.size() <= 16 && !plan.tuning().for_shaders;
+  kernels.constant("may_cut_together", may_cut_together ? 1 : 0);
   kernels.kernel("sort_tiles", tiles.threads());
   kernels.kernel("merge_tiles", tiles.threads());
   const Program& program = plan.program(kernels);
 
   simt::MergeArguments arguments{};
   uint64_t runs = tiles.take_windows(program["merge_tiles"], tiles.items(), arguments);
+  arguments.cuts_together = may_cut_together && runs <= uint64_t{24} * plan.capabilities().multiprocessors ? 1 : 0;
   if (runs > 1) tiles.watch_for_disorder(arguments);
   tiles.launch(program["sort_tiles"], arguments);
   for (; runs > 1; runs = ceil_div(runs, ways), ++arguments.pass) {

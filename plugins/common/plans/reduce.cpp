@@ -1,3 +1,4 @@
+#include "plugins/common/plans/operator_forms.hpp"
 #include "plugins/common/tile.hpp"
 #include "plugins/simt/arguments.h"
 
@@ -16,17 +17,6 @@ Fields fetched_fields(const gpuprim_function& in) {
   return fetched.types().empty() ? Fields(in) : fetched;
 }
 
-// Whether the operator only chooses among its operands, and so never rounds.
-bool picks(const gpuprim_function& op) {
-  return std::ranges::all_of(plugin::results_of(op), [&](uint32_t result) {
-    const gpuprim_node& field = op.nodes[result];
-    const auto is_operand = [&](uint32_t node) {
-      return op.nodes[node].opcode == GPUPRIM_NODE_OPERAND_A || op.nodes[node].opcode == GPUPRIM_NODE_OPERAND_B;
-    };
-    return field.opcode == GPUPRIM_NODE_SELECT && is_operand(field.args[1]) && is_operand(field.args[2]);
-  });
-}
-
 }  // namespace
 
 void plan_reduce(Plan& plan, const gpuprim_reduce_operation& reduce) {
@@ -37,7 +27,7 @@ void plan_reduce(Plan& plan, const gpuprim_reduce_operation& reduce) {
   const uint32_t register_bytes = std::max({fetched.widest(), fetched.size() / 2, item.size() / 4});
   Tile tile(tuning.reduce, register_bytes, std::min(tuning.reduce_run_bytes / fetched.widest(), vector_bytes));
   const bool has_index = fetched.size() < item.size();
-  if (has_index) tile.rows = 1;
+  if (has_index) tile.rows = std::min(tile.rows, item.size() <= 16 ? 2U : 1U);
   // Records take more registers than their widest field does.
   if (item.types().size() > 1) tile.blocks = std::max(tile.blocks * 2 / 3, 1U);
   constexpr uint64_t tile_turns = 32;
@@ -47,7 +37,7 @@ void plan_reduce(Plan& plan, const gpuprim_reduce_operation& reduce) {
 
   Specialisation kernels = tile.specialise(plan, "reduce");
   kernels.takes<simt::ReduceArguments>("ReduceArguments");
-  kernels.constant("picks_item", has_index && picks(reduce.op.function) ? 1 : 0);
+  kernels.function("Beats", has_index ? test_of_choice(reduce.op.function) : gpuprim_function{}, item);
   kernels.source("In", reduce.in);
   kernels.function("Op", reduce.op.function, item);
   kernels.source("Init", reduce.init, item);
@@ -55,10 +45,14 @@ void plan_reduce(Plan& plan, const gpuprim_reduce_operation& reduce) {
   kernels.sink("Out", reduce.out, item);
   kernels.kernel("reduce", tile.threads);
   kernels.kernel("reduce_partials", tile.threads);
+  if (tuning.cluster_blocks != 0) kernels.kernel("reduce_together", tile.threads);
   const Program& program = plan.program(kernels);
 
   const uint64_t blocks = std::clamp<uint64_t>(tile.count_for(plan.length()), 1, max_blocks);
   const simt::ReduceArguments arguments{blocks > 1 ? plan.scratch(blocks * item.size()) : 0, max_blocks};
+  if (blocks > 1 && blocks <= tuning.cluster_blocks) {
+    return plan.launch(program["reduce_together"], tuning.cluster_blocks, arguments);
+  }
   plan.launch(program["reduce"], blocks, arguments);
   if (blocks > 1) plan.launch(program["reduce_partials"], 1, arguments);
 }

@@ -36,6 +36,8 @@ class Walks {
     arguments_.status = plan.call().status.address;
   }
 
+  [[nodiscard]] const Tile& tile() const { return tile_; }
+
   // Only the device knows how much ranges overlap, and blocks for the worst case would slow every call.
   void allow_for_overlaps() {
     constexpr uint64_t affordable_blocks = 512;
@@ -75,6 +77,45 @@ class Walks {
   simt::WalkArguments arguments_{};
 };
 
+// The reduction of plugins/simt/segment_blocks.cuh.
+class SegmentBlocks {
+ public:
+  // Its scratch is taken whether or not it suits, so that none grows when a length shrinks.
+  SegmentBlocks(Plan& plan, const Fields& item) : plan_(plan) {
+    const uint64_t cells = std::min(ceil_div(plan.length(), uint64_t{1} << least_cell_bits), uint64_t{1} << most_cells_bits);
+    arguments_ = {.cells = plan.scratch(cells * sizeof(simt::Cell)),
+                  .totals = plan.scratch(cells * item.size()),
+                  .cell_bits = std::max<uint64_t>(std::bit_width(plan.length() >> most_cells_bits), least_cell_bits),
+                  .status = plan.call().status.address};
+  }
+
+  // Whether the segments are few, or fill half a tile on average.
+  [[nodiscard]] bool suit(const Tile& tile, const Kernel& kernel) const {
+    const gpuprim_plugin_segments& segments = plan_.segments();
+    const uint64_t most = std::max<uint64_t>(plan_.length() / tile.items() * 2, kernel.resident_blocks());
+    return !plugin::is_present(segments.begin) && segments.length <= std::min<uint64_t>(most, plan_.capabilities().max_blocks);
+  }
+
+  void run(const Kernel& kernel) {
+    // One block folds so many items as soon as a second launch would.
+    constexpr uint32_t one_launch_bits = 16;
+    if (plan_.length() <= 1U << one_launch_bits) arguments_.cell_bits = one_launch_bits - 1;
+    plan_.launch(kernel, plan_.segments().length, arguments_);
+    const uint64_t cell_items = uint64_t{1} << arguments_.cell_bits;
+    const uint64_t row_length = plan_.segments().row_length;
+    if ((row_length != 0 ? std::min(row_length, plan_.length()) : plan_.length()) <= 2 * cell_items) return;
+    arguments_.takes_cells = 1;
+    plan_.launch(kernel, ceil_div(plan_.length(), cell_items), arguments_);
+  }
+
+ private:
+  static constexpr uint32_t least_cell_bits = 13;
+  static constexpr uint32_t most_cells_bits = 12;
+
+  Plan& plan_;
+  simt::CellArguments arguments_;
+};
+
 }  // namespace
 
 void plan_segment_reduce(Plan& plan, const gpuprim_reduce_operation& reduce) {
@@ -88,11 +129,21 @@ void plan_segment_reduce(Plan& plan, const gpuprim_reduce_operation& reduce) {
   kernels.function("Finish", reduce.finish, item);
   kernels.source("Empty", reduce.empty);
   kernels.sink("Out", reduce.out, Fields(reduce.empty));
+  const bool has_blocks = !plan.tuning().for_shaders;
+  if (has_blocks) {
+    kernels.function("Beats", {}, item);
+    kernels.kernel("segment_blocks", walks.tile().threads);
+  }
   const Program& program = plan.program(kernels);
 
   walks.take(&simt::WalkArguments::tails, item.size());
   walks.take(&simt::WalkArguments::openings, item.size());
   walks.take(&simt::WalkArguments::closers, 2 * sizeof(uint64_t));
+  if (has_blocks) {
+    SegmentBlocks blocks(plan, item);
+    const Kernel& kernel = program["segment_blocks"];
+    if (blocks.suit(walks.tile(), kernel)) return blocks.run(kernel);
+  }
   walks.launch(program["segment_reduce"]);
   walks.launch(program["close_segments"]);
 }

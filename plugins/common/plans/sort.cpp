@@ -57,6 +57,19 @@ uint32_t sector_items_for(const Capabilities& device, const SortTile& partition,
   return most <= 8 && held_bytes(2 * most, item) <= device.shared_bytes / 7 ? 2 * most : most;
 }
 
+// For the narrowest field that is stored side by side.
+uint64_t lag_of(const Plan& plan, const gpuprim_sink& sink) {
+  uint64_t narrowest = UINT64_MAX;
+  uint64_t lag = 0;
+  for (const uint32_t number : std::span(sink.columns, sink.positions.result_count)) {
+    const gpuprim_column& column = plan.call().columns[number];
+    if (!ColumnShape(column).dense || field_size(column.type) >= narrowest) continue;
+    narrowest = field_size(column.type);
+    lag = column.address % GPUPRIM_SCRATCH_ALIGNMENT / narrowest;
+  }
+  return lag;
+}
+
 struct SortTiles {
   SortTile count;
   SortTile partition;
@@ -68,7 +81,7 @@ struct SortTiles {
       : count(tuning.count, std::max(key.word_bytes(), item.register_bytes() / 2)),
         partition(tuning.partition, item.register_bytes()),
         finish_holds_keys(plan.tuning().pair_finish.threads != 0 && key.word_bytes() == 4 && item.size() == 8),
-        finish(finish_holds_keys ? plan.tuning().pair_finish : tuning.finish, item.size()),
+        finish(!key.always_stable() ? tuning.key_finish : finish_holds_keys ? plan.tuning().pair_finish : tuning.finish, item.size()),
         sector_items(sector_items_for(plan.capabilities(), partition, item)) {
     const Capabilities& device = plan.capabilities();
     // What each kernel keeps for each warp, and the like.
@@ -79,6 +92,13 @@ struct SortTiles {
     });
     // An odd number of items for each thread keeps the windows of tags even, and free of bank conflicts.
     finish.items |= 1U;
+    if (!key.always_stable()) {
+      // Shaders keep the counters where the keys will be.
+      finish.fit(device.shared_bytes, key.word_bytes(), 2, [&] {
+        return (plan.tuning().for_shaders ? 0 : std::max(4U << bin_bits(), counter_bytes(device, finish))) + small_arrays;
+      });
+      return;
+    }
     finish.fit(device.shared_bytes, finish_holds_keys ? key.word_bytes() : item.size(), 2, [&] {
       const uint32_t slots = finish.threads * finish.items;
       return std::max({4U << bin_bits(), slots * 9 / 2, counter_bytes(device, finish) + 2 * slots}) + small_arrays;
@@ -105,7 +125,6 @@ struct SortTiles {
     kernels.constant("finish_bin_bits", bin_bits());
     kernels.constant("finish_index_bits", std::bit_width(finish.threads * finish.items - 1));
     kernels.kernel("sort_count", count.threads);
-    kernels.kernel("sort_split", simt::digits);
     kernels.kernel("sort_partition", partition.threads);
     kernels.kernel("sort_finish", finish.threads);
   }
@@ -151,10 +170,12 @@ struct SortSetup {
   const gpuprim_sort_operation& sort;
   Fields item;
   SortKey key;
+  ItemOfKey item_of_key;
   const SortTuning& tuning;
   SortTiles tiles;
   FullSink out;
   bool long_offsets;
+  bool splits_apart;
   uint32_t quantile_cell_bits = 0;  // 0 for no table of quantiles
   uint32_t ahead_length = 0;        // 0 if it never counts ahead
 
@@ -162,10 +183,12 @@ struct SortSetup {
       : sort(description),
         item(sort.in),
         key(sort, item),
+        item_of_key(sort, item, key),
         tuning(item.size() <= 4 ? plan.tuning().narrow_sort : plan.tuning().wide_sort),
         tiles(plan, tuning, item, key),
         out(plan, sort.head_length != 0 ? gpuprim_sink{} : sort.out, item),
-        long_offsets(offset_bytes(plan) == 8) {}
+        long_offsets(offset_bytes(plan) == 8),
+        splits_apart(plan.tuning().for_shaders) {}
 
   void declare_items(Specialisation& kernels) const {
     kernels.constant("long_offsets", long_offsets ? 1 : 0);
@@ -177,12 +200,14 @@ struct SortSetup {
   void declare_levels(Specialisation& kernels, const FullSink& spare) const {
     kernels.takes<simt::SortArguments>("SortArguments");
     tiles.declare(kernels);
+    if (splits_apart) kernels.kernel("sort_split", simt::digits);
     kernels.constant("always_stable", key.always_stable() ? 1 : 0);
-    kernels.constant("crowded_lanes", tuning.crowded_lanes);
+    kernels.constant("may_be_distinct", key.may_be_distinct() ? 1 : 0);
     kernels.constant("quantile_cell_bits", quantile_cell_bits);
     kernels.constant("ahead_length", ahead_length);
     declare_items(kernels);
     kernels.function("Distinct", key.distinct(), item);
+    kernels.function("ItemOfKey", item_of_key.function(), key.word());
     kernels.sink("Spare", spare.sink(), item);
     kernels.sink("Head", sort.head_length != 0 ? sort.out : gpuprim_sink{}, item);
   }
@@ -204,7 +229,7 @@ struct SortSetup {
 class Levels {
  public:
   // The first level has at most `first_segments`. A segmented sort has `cells` to claim, and the plain one has none.
-  Levels(Plan& plan, const Program& program, const SortSetup& setup, uint64_t first_segments, uint64_t cells)
+  Levels(Plan& plan, const Program& program, const SortSetup& setup, const FullSink& spare, uint64_t first_segments, uint64_t cells)
       : plan_(plan),
         program_(program),
         tuning_(setup.tuning),
@@ -215,7 +240,7 @@ class Levels {
     const auto word_bits = setup.key.word_bits();
     const uint32_t levels = levels_for(*std::max_element(word_bits.begin(), word_bits.end()));
     const uint64_t segments = levels != 0 ? most_segments(levels - 1) : 0;
-    const uint64_t extra_chunks = levels != 0 ? std::max(chunk_target(0), chunk_target(1)) : 0;
+    const uint64_t extra_chunks = levels != 0 ? std::max({chunk_target(0), chunk_target(1), chunk_target(2)}) : 0;
     // A segment has one chunk, or as many as its share of the target and one more.
     const uint64_t chunks = segments + extra_chunks;
     const uint64_t wide_segments = std::min(segments, plan.length() / simt::narrow_segment);
@@ -225,6 +250,8 @@ class Levels {
     most_jobs_ = std::max(4 * ceil_div(plan.length(), tiles_.finish.capacity), cells);
     for (uint32_t level = 0; level < levels; ++level) most_jobs_ += 2 * most_segments(level);
 
+    arguments_.output_lag = lag_of(plan, setup.out.sink());
+    arguments_.spare_lag = lag_of(plan, spare.sink());
     // The rows follow the totals and start as the claims, so that one clear serves both.
     arguments_.totals = plan.scratch(totals_bytes + std::max(row_units * simt::row_unit_bytes, claim_bytes()));
     arguments_.rows = arguments_.totals + totals_bytes;
@@ -256,11 +283,11 @@ class Levels {
     const auto bits = static_cast<uint32_t>(round.key_bits);
     arguments_.guesses_range = guesses_range(bits) ? 1 : 0;
     arguments_.next_chunk_target = chunk_target(0);
-    const bool starts_in_count = cells_ == 0 && !guesses_range(bits) && !plugin::is_present(plan_.call().count);
+    const bool starts_in_count =
+        cells_ == 0 && !guesses_range(bits) && arguments_.ahead == 0 && !plugin::is_present(plan_.call().count);
     if (!starts_in_count) start();
 
     const Kernel& count = program_["sort_count"];
-    const Kernel& split = program_["sort_split"];
     const Kernel& partition = program_["sort_partition"];
     const uint32_t levels = levels_for(bits);
     for (uint32_t level = 0; level < levels; ++level) {
@@ -271,12 +298,9 @@ class Levels {
       const uint64_t segments = most_segments(level);
       const uint64_t chunks = std::min(chunk_target(level), ceil_div(plan_.length(), tiles_.partition.capacity));
       if (arguments_.ahead != 0 && level == 0) plan_.launch(program_["sort_count_ahead"], ahead_blocks(), arguments_);
-      if (starts_in_count && level == 0) {
-        start_in(count);
-      } else {
-        launch_on_chunks(count, chunks, segments);
-      }
-      plan_.launch(split, plan_.enough_blocks(segments, split.resident_blocks(), job_turns), arguments_);
+      const bool starts = starts_in_count && level == 0;
+      starts ? start_in(count) : launch_on_chunks(count, chunks, segments);
+      if (starts || plan_.tuning().for_shaders) split(segments);
       launch_on_chunks(partition, chunks, segments);
     }
     const Kernel& finish = program_["sort_finish"];
@@ -299,7 +323,14 @@ class Levels {
     const uint64_t more = std::min(simt::digits, 2 * plan_.capabilities().multiprocessors);
     const uint64_t one_each = chunks + plan_.enough_blocks(segments, more, tile_turns);
     const uint64_t resident = std::min<uint64_t>(chunks + segments, kernel.resident_blocks());
-    plan_.launch(kernel, plan_.tuning().deals_chunks ? one_each : resident, arguments_);
+    plan_.launch(kernel, plan_.tuning().for_shaders ? one_each : resident, arguments_);
+  }
+
+  void split(uint64_t segments) {
+    const Kernel& kernel = program_[plan_.tuning().for_shaders ? "sort_split" : "sort_count"];
+    simt::SortArguments splitting = arguments_;
+    splitting.only_splits = 1;
+    plan_.launch(kernel, plan_.enough_blocks(segments, kernel.resident_blocks(), job_turns), splitting);
   }
 
   void start() {
@@ -339,7 +370,7 @@ class Levels {
   // A chunk's items are counted in 31 bits.
   [[nodiscard]] uint64_t chunk_target(uint32_t level) const {
     const uint64_t tiles = ceil_div(plan_.length(), tiles_.partition.capacity);
-    uint64_t each = level == 0 ? tuning_.first_chunks : tuning_.later_chunks;
+    uint64_t each = level == 0 ? tuning_.first_chunks : level == 1 ? tuning_.second_chunks : tuning_.later_chunks;
     // One block sums the first level's chunks, which short ones do not repay: one wave of them is enough.
     constexpr uint64_t long_chunk_tiles = 16;
     if (level == 0 && tiles < long_chunk_tiles * each * plan_.capabilities().multiprocessors) {
@@ -366,6 +397,8 @@ uint64_t short_sort_blocks(const Plan& plan, const Kernel& kernel, const ShortTi
   // Tiles may be half empty, and a wide item is moved by a loop.
   const uint64_t tile_turns = 2048 + uint64_t{64} * item.size();
   const uint64_t tiles = ceil_div(plan.length(), tile.capacity()) + ceil_div(segments, tile.threads);
+  // One block has no search to make.
+  if (plan.length() <= tile.capacity() && segments <= tile.threads) return std::min<uint64_t>(segments, 1);
   return plan.enough_blocks(std::min(tiles, segments), waves * kernel.resident_blocks(), tile_turns);
 }
 
@@ -374,9 +407,9 @@ uint64_t short_sort_blocks(const Plan& plan, const Kernel& kernel, const ShortTi
 void plan_sort(Plan& plan, const gpuprim_sort_operation& sort) {
   SortSetup setup(plan, sort);
   if (setup.key.is_long_float()) setup.quantile_cell_bits = plan.capabilities().shared_bytes >= 48 * 1024 ? 13 : 11;
-  // For wide items and keys it would save little, and narrow keys have no range to guess.
+  // For wide items and keys it would save little.
   const auto word_bits = setup.key.word_bits();
-  const bool may_count_ahead = setup.item.size() <= 16 && word_bits.size() == 1 && word_bits[0] > 2 * simt::digit_bits;
+  const bool may_count_ahead = setup.item.size() <= 16 && word_bits.size() == 1 && word_bits[0] >= 2 * simt::digit_bits;
   if (may_count_ahead && plan.capabilities().shared_bytes > simt::ahead_table_bytes + 4096) {
     setup.ahead_length = setup.tuning.ahead_length;
   }
@@ -392,7 +425,7 @@ void plan_sort(Plan& plan, const gpuprim_sort_operation& sort) {
     setup.for_each_word([&](const simt::SortArguments& round) { plan.launch(program["sort_finish"], 1, round); });
     return;
   }
-  Levels levels(plan, program, setup, 1, 0);
+  Levels levels(plan, program, setup, spare, 1, 0);
   setup.for_each_word([&](const simt::SortArguments& round) { levels.sort_word(round); });
 }
 
@@ -422,7 +455,7 @@ void plan_segment_sort(Plan& plan, const gpuprim_sort_operation& sort, const gpu
     const Program& program = plan.program(kernels);
     const uint64_t longest = segments.length != 0 ? std::min(row_length, plan.length()) : 0;
     if (longest >= cell_items) {
-      levels.emplace(plan, program, setup, longest > job_items ? segments.length : 0,
+      levels.emplace(plan, program, setup, spare, longest > job_items ? segments.length : 0,
                      ceil_div(plan.length(), cell_items));
     }
   }

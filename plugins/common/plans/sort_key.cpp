@@ -6,6 +6,7 @@ namespace {
 
 constexpr uint32_t bits_of(FieldType type) { return 8 * field_size(type); }
 constexpr uint64_t sign_bit(FieldType type) { return uint64_t{1} << (bits_of(type) - 1); }
+constexpr FieldType bits_type(FieldType type) { return GPUPRIM_U8 + std::countr_zero(field_size(type)); }
 
 // Appends nodes to a function. Floats are handled by their bits alone, so a sort needs no float support.
 class Nodes {
@@ -26,8 +27,7 @@ class Nodes {
   // The unsigned integer with the bits of a field of the first operand.
   uint32_t field_bits(uint32_t field, FieldType type) {
     const uint32_t value = leaf(GPUPRIM_NODE_OPERAND_A, type, field);
-    const FieldType bits_type = GPUPRIM_U8 + std::countr_zero(field_size(type));
-    return is_float(type) ? add({GPUPRIM_NODE_BITCAST, bits_type, {value}}) : cast(value, bits_type);
+    return is_float(type) ? add({GPUPRIM_NODE_BITCAST, bits_type(type), {value}}) : cast(value, bits_type(type));
   }
 
   uint32_t is_nan(uint32_t bits, FieldType type) {
@@ -44,6 +44,16 @@ class Nodes {
     const uint32_t above_zero = with(GPUPRIM_NODE_ADD, bits, infinity);
     const uint32_t below_zero = binary(GPUPRIM_NODE_SUB, like(bits, sign_bit(type) + infinity), bits);
     return with(GPUPRIM_NODE_MIN, select(positive, above_zero, below_zero), 2 * infinity + 1);
+  }
+
+  // The value that is ordered so, and is neither a NaN nor a negative zero.
+  uint32_t value_of(uint32_t order, FieldType type) {
+    if (!is_float(type)) return cast(ordered(order, type), type);
+    const uint64_t infinity = infinity_bits(type);
+    const uint32_t negative = with(GPUPRIM_NODE_LT, order, infinity);
+    const uint32_t above_zero = with(GPUPRIM_NODE_SUB, order, infinity);
+    const uint32_t below_zero = binary(GPUPRIM_NODE_SUB, like(order, sign_bit(type) + infinity), order);
+    return add({GPUPRIM_NODE_BITCAST, type, {select(negative, below_zero, above_zero)}});
   }
 
  private:
@@ -63,7 +73,7 @@ SortKey::SortKey(const gpuprim_sort_operation& sort, const Fields& item) {
   const auto fields = item.types().first(sort.key_fields);
   build_key(sort, fields);
   const bool partial = sort.end_bit != 0 && sort.end_bit - sort.begin_bit != bits_of(fields[0]);
-  always_stable_ = fields.size() < item.types().size() || words_ > 1 || partial;
+  always_stable_ = fields.size() < item.types().size() || words_ > 1 || partial || item.size() > word_bytes();
   is_long_float_ = fields.size() == 1 && is_float(fields[0]) && field_size(fields[0]) >= 4;
   build_distinct(fields);
 }
@@ -108,10 +118,26 @@ void SortKey::build_distinct(std::span<const FieldType> fields) {
   for (uint32_t field = 0; field < fields.size() && !always_stable_; ++field) {
     const FieldType type = fields[field];
     if (!is_float(type)) continue;
+    may_be_distinct_ = true;
     const uint32_t bits = nodes.field_bits(field, type);
     const uint32_t negative_zero = nodes.with(GPUPRIM_NODE_EQ, bits, sign_bit(type));
     const uint32_t either = nodes.binary(GPUPRIM_NODE_OR, negative_zero, nodes.is_nan(bits, type));
     distinct_result_ = nodes.binary(GPUPRIM_NODE_OR, distinct_result_, either);
+  }
+}
+
+ItemOfKey::ItemOfKey(const gpuprim_sort_operation& sort, const Fields& item, const SortKey& key) {
+  if (key.always_stable()) return;
+  Nodes nodes(nodes_);
+  const uint32_t word = nodes.leaf(GPUPRIM_NODE_OPERAND_A, key.word().types()[0]);
+  uint32_t later_bits = key.word_bits()[0];
+  for (const FieldType type : item.types()) {
+    later_bits -= bits_of(type);
+    uint32_t order = nodes.cast(later_bits != 0 ? nodes.with(GPUPRIM_NODE_SHR, word, later_bits) : word, bits_type(type));
+    if ((sort.descending_fields >> fields_ & 1U) != 0) {
+      order = nodes.with(GPUPRIM_NODE_XOR, order, low_bits(bits_of(type)));
+    }
+    results_[fields_++] = nodes.value_of(order, type);
   }
 }
 

@@ -5,23 +5,37 @@
 
 namespace gpuprim::gpu {
 
-inline void declare_tile_prefix(const Plan& plan, Specialisation& kernels) {
-  if (!plan.capabilities().forward_progress) kernels.constant("patience", plan.tuning().patience);
-}
+// The posts of tiles whose summaries have so many bytes.
+class TilePosts {
+ public:
+  TilePosts(Plan& plan, uint32_t summary_bytes)
+      : plan_(plan), post_bytes_(ceil_div(summary_bytes, sizeof(uint32_t)) * sizeof(uint64_t)) {}
 
-// Cleared scratch for the counter that hands out tiles, and for the posts of the tiles and of their groups.
-template <class Arguments>
-Arguments take_posts(Plan& plan, uint64_t tiles, uint32_t summary_bytes) {
-  if (tiles <= 1) return {};
-  const uint64_t post_bytes = ceil_div(summary_bytes, sizeof(uint32_t)) * sizeof(uint64_t);
-  const uint64_t groups = ceil_div(tiles, plan.capabilities().lanes);
-  // The counter has a cache line to itself.
-  const uint64_t bytes = GPUPRIM_SCRATCH_ALIGNMENT + (tiles + groups) * post_bytes;
-  const uint64_t next_tile = plan.scratch(bytes);
-  plan.clear(next_tile, bytes);
-  const uint64_t tile_posts = next_tile + GPUPRIM_SCRATCH_ALIGNMENT;
-  return {.next_tile = next_tile, .tile_posts = tile_posts, .group_posts = tile_posts + tiles * post_bytes};
-}
+  void declare(Specialisation& kernels) const {
+    kernels.constant("group_post_bytes", group_post_bytes());
+    if (!plan_.capabilities().forward_progress) kernels.constant("patience", plan_.tuning().patience);
+  }
+
+  // Cleared scratch for the counter that hands out tiles, and for the posts of the tiles and of their groups.
+  template <class Arguments>
+  [[nodiscard]] Arguments take(uint64_t tiles) const {
+    if (tiles <= 1) return {};
+    const uint64_t group_bytes = ceil_div(tiles, plan_.capabilities().lanes) * group_post_bytes();
+    const uint64_t bytes = line_bytes + group_bytes + tiles * post_bytes_;
+    const uint64_t next_tile = plan_.scratch(bytes);
+    plan_.clear(next_tile, bytes);
+    const uint64_t group_posts = next_tile + line_bytes;
+    return {.next_tile = next_tile, .tile_posts = group_posts + group_bytes, .group_posts = group_posts};
+  }
+
+ private:
+  // All blocks use the counter and the groups' posts, so each has a line of the cache to itself.
+  static constexpr uint32_t line_bytes = 128;
+  [[nodiscard]] uint32_t group_post_bytes() const { return round_up(post_bytes_, line_bytes); }
+
+  Plan& plan_;
+  uint32_t post_bytes_;
+};
 
 // For each item a thread moves `moved_bytes`, which if they are many takes loops.
 template <class Arguments>

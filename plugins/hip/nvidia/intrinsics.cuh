@@ -3,6 +3,7 @@
 
 #include "plugins/cuda/intrinsics.cuh"
 #undef GPUPRIM_KERNEL
+#undef GPUPRIM_CLUSTER_KERNEL
 
 #include "plugins/hip/kernel.cuh"
 

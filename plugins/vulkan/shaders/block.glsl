@@ -48,13 +48,11 @@ u32 last_lane_through(bool vote) {
 
 // Over all lanes, or over each group of `width`, for all of them. Shaders do without subgroupAdd and its kin: in some
 // loops NVIDIA's driver 580 guards their instruction with the wrong predicate, so that only some lanes take part.
-#define DEFINE_WARP_FOLD(name, op)                                          \
-  u32 name(u32 value, u32 width) {                                          \
-    [[unroll]] for (u32 mask = 1u; mask < lanes; mask *= 2u) {              \
-      if (mask < width) value = op(value, subgroupShuffleXor(value, mask)); \
-    }                                                                       \
-    return value;                                                           \
-  }                                                                         \
+#define DEFINE_WARP_FOLD(name, op)                                                                             \
+  u32 name(u32 value, u32 width) {                                                                             \
+    GPUPRIM_FOR_EACH_POWER(mask, lanes, if (mask < width) value = op(value, subgroupShuffleXor(value, mask)))  \
+    return value;                                                                                              \
+  }                                                                                                            \
   u32 name(u32 value) { return name(value, lanes); }
 DEFINE_WARP_FOLD(warp_sum, add_integer)
 DEFINE_WARP_FOLD(warp_min, min)
@@ -62,12 +60,20 @@ DEFINE_WARP_FOLD(warp_max, max)
 DEFINE_WARP_FOLD(warp_or, bit_or_integer)
 
 u32 warp_inclusive_sum(u32 value) {
-  [[unroll]] for (u32 delta = 1u; delta < lanes; delta *= 2u) {
+  GPUPRIM_FOR_EACH_POWER(delta, lanes, {
     const u32 before = subgroupShuffleUp(value, delta);
     if (lane_index() >= delta) value += before;
-  }
+  })
   return value;
 }
+
+// For a condition that is the same in all lanes, though it comes from shared memory or a shuffle. Where NVIDIA's driver
+// thinks that lanes may part, it makes every later shuffle and ballot check for that.
+bool agreed(bool condition) { return subgroupAny(condition); }
+
+// Adds one to a counter in shared memory, and gives what it held. Where NVIDIA's driver sees that all lanes add the
+// same, it tests each time whether they share the counter, which takes longer than the atomic.
+#define TAKE_NUMBER(counter) atomicAdd(counter, count_lanes(LaneMask(gl_SubgroupEqMask)))
 
 // Orders the shared-memory accesses of a warp's lanes.
 void warp_sync() {

@@ -27,7 +27,7 @@ u64 warp_inclusive_sum(u64 value) { return long_sum_inclusive_scan(value); }
     if (lane_index() == lanes - 1u) warp_sums[warp_index()] = inclusive; \
     barrier();                                                           \
     T earlier = T(0);                                                    \
-    [[unroll]] for (u32 warp = 0u; warp + 1u < warps; ++warp)            \
+    [[unroll]] for (u32 warp = 0u; warp < warps - 1u; ++warp)            \
       earlier += choose(warp < warp_index(), warp_sums[warp], T(0));     \
     return earlier + inclusive - value;                                  \
   }

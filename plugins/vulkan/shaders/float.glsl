@@ -68,6 +68,9 @@ u32 bf16_from_f32(u32 value) {
 
 u32 f32_from_bf16(u32 value) { return value << 16; }
 
+// While it is set, all that is added is a multiple of the least normal number, so that no sum is a denormal.
+bool terms_are_coarse = false;
+
 // The files below are written once for both formats. F(name) is name_f32 or name_f64.
 #if USES_F32
 #define F(name) name##_f32

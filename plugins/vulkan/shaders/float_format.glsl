@@ -125,6 +125,7 @@ Bits F(from_units)(Real units) {
 // Denormals can matter only if the two top bits of both exponents are clear.
 Bits F(add)(Bits a, Bits b) {
   Bits sum = BITS(F(plus)(REAL(a), REAL(b)));
+  if (terms_are_coarse) return sum;
   [[dont_flatten]] if (((a | b) & F(sign_bit) / Bits(4) * Bits(3)) == Bits(0)) {
     sum = F(from_units)(F(plus)(F(in_units)(a), F(in_units)(b)));
   }

@@ -17,4 +17,25 @@ Total total_of_init() { return Total(Init_at(0ul, 0u), Init_present); }
 Item followed_by(Total total, Item item) { return choose(total.present, fold(total.value, item), item); }
 void add(inout Total total, Item item) { total = Total(followed_by(total, item), true); }
 Item after_init(Item total) { return followed_by(total_of_init(), total); }
+
+// An exact sum of floats tests its terms for denormals, unless the warp has found that none can arise. A fineness is the
+// least of the items' own, and starts as all_coarse. WITH_TERMS does `statement`, which folds only those items.
+const u32 all_coarse = ~0u;
+#if SUMS_F32 && !PRESERVES_DENORMALS32
+u32 with_term(u32 fineness, Item item) {
+  [[unroll]] for (u32 w = 0u; w < item.words.length(); ++w) fineness = min(fineness, 2u * item.words[w] - 1u);
+  return fineness;
+}
+#define WITH_TERMS(fineness, statement)                   \
+  if (subgroupAll(fineness >= 2u * (24u << 23) - 1u)) {   \
+    terms_are_coarse = true;                              \
+    statement;                                            \
+    terms_are_coarse = false;                             \
+  } else {                                                \
+    statement;                                            \
+  }
+#else
+u32 with_term(u32 fineness, Item item) { return fineness; }
+#define WITH_TERMS(fineness, statement) statement;
+#endif
 #endif

@@ -11,10 +11,10 @@ void scan_row_from_heads(inout Item own[run], u32 heads, inout Total carry, bool
 
   const u32 headed = last_lane_through(heads != 0u);
   const u32 reach = lane_index() - (headed == lanes ? 0u : headed);
-  [[unroll]] for (u32 delta = 1u; delta < lanes; delta *= 2u) {
+  GPUPRIM_FOR_EACH_POWER(delta, lanes, {
     const Item earlier = gpuprim_shuffle(running, (lane_index() - delta) % lanes);
     if (delta <= reach) running = fold(earlier, running);
-  }
+  })
   if (headed == lanes) running = followed_by(carry, running);
 
   const Item previous = gpuprim_shuffle(running, (lane_index() - 1u) % lanes);
@@ -28,5 +28,7 @@ void scan_row_from_heads(inout Item own[run], u32 heads, inout Total carry, bool
 }
 
 void scan_from_heads(inout Item items[rows][run], u32 heads, inout Total carry, bool leaves_own_out) {
-  FOR_EACH_ROW(row) scan_row_from_heads(items[row], marks_in_row(heads, row), carry, leaves_own_out);
+  u32 fineness = with_term(all_coarse, carry.value);
+  FOR_EACH_ITEM(row, k) fineness = with_term(fineness, items[row][k]);
+  WITH_TERMS(fineness, FOR_EACH_ROW(row) scan_row_from_heads(items[row], marks_in_row(heads, row), carry, leaves_own_out))
 }

@@ -185,18 +185,13 @@ void finish_loading() {
 }
 
 // The block must pass a barrier before it loads another tile.
-#define STORE_TILE(Sink, first, count)                                                        \
-  FOR_THREAD_ITEMS(k) {                                                                       \
-    if (i32(k * threads) < i32(count - thread_index())) {                                     \
-      Sink##_store(first + thread_index(), k * threads, slots[thread_index() + k * threads]); \
-    }                                                                                         \
-  }
+#define STORE_TILE(Sink, first, count)                            \
+  FOR_EACH_LEFT(k, thread_items, threads, count - thread_index(), \
+                Sink##_store(first + thread_index(), k * threads, slots[thread_index() + k * threads]))
 
 // The first `count` of a thread's items go to the slots from `first` on.
 void put_items(Item items[thread_items], u32 first, u32 count) {
-  FOR_THREAD_ITEMS(k) {
-    if (k < count) slots[first + k] = items[k];
-  }
+  FOR_EACH_LEFT(k, thread_items, 1u, count, slots[first + k] = items[k])
   barrier();
 }
 
@@ -227,7 +222,9 @@ void merge_serially(u32 a, u32 a_end, u32 b, u32 b_end, out Item merged[thread_i
   Item at_b = slots[b];
   FOR_THREAD_ITEMS(k) {
     const bool b_is_less = less(at_b, at_a);
-    const bool takes_b = a >= a_end || (b < b_end && b_is_less);
+    const bool a_is_over = a >= a_end;
+    const bool b_wins = b < b_end && b_is_less;
+    const bool takes_b = a_is_over || b_wins;
     merged[k] = choose(takes_b, at_b, at_a);
     a = takes_b ? a : a + 1u;
     b = takes_b ? b + 1u : b;

@@ -1,14 +1,5 @@
 // An outlet of plugin.h, and the way a warp fills it.
-
-// A count in a summary, from word `at` on.
-#define COUNT_WORDS (1 + LONG_COUNTS)
-#if LONG_COUNTS
-#define COUNT_IN(summary, at) join_words(summary.words[at], summary.words[(at) + 1u])
-#define SET_COUNT(summary, at, count) summary.words[at] = low_word(count), summary.words[(at) + 1u] = high_word(count)
-#else
-#define COUNT_IN(summary, at) u64(summary.words[at])
-#define SET_COUNT(summary, at, count) summary.words[at] = u32(count)
-#endif
+#include "plugins/vulkan/shaders/summary_count.glsl"
 
 Words2 long_item(u64 value) { return Words2(u32[](low_word(value), high_word(value))); }
 

@@ -11,7 +11,8 @@ LaneMask match_digit(u32 digit) {
   LaneMask same = ballot(true);
   [[unroll]] for (u32 bit = 0u; bit < digit_bits; ++bit) {
     const bool set = (digit & 1u << bit) != 0u;
-    same &= ballot(set) ^ (set ? 0u : ~0u);
+    const LaneMask votes = ballot(set);
+    same &= set ? votes : ~votes;
   }
   return same;
 }
@@ -20,7 +21,9 @@ u32 own_counters(bool stable) { return stable ? warp_index() / team_warps * digi
 
 void clear_ranks(bool stable) {
   if (stable) {
-    FOR_EACH(k, rank_counters / gl_WorkGroupSize.x) COUNTERS[k * gl_WorkGroupSize.x + thread_index()] = 0u;
+    const u32 each = rank_counters / gl_WorkGroupSize.x;
+    const u32 together = min(each, 4u);
+    FOR_EACH(k, each) COUNTERS[(k / together * gl_WorkGroupSize.x + thread_index()) * together + k % together] = 0u;
   } else if (thread_index() < digits) {
     COUNTERS[thread_index()] = 0u;
   }
@@ -29,8 +32,38 @@ void clear_ranks(bool stable) {
 // What a lane past the end of the tile ranks. If stable it is counted, as the last of the last digit.
 u32 no_digit(bool stable) { return stable ? digits - 1u : digits + lane_index(); }
 
+// The commonest digit of a few lanes, if many others share it; else no_common_digit.
+const u32 no_common_digit = 2u * digits - 1u;
+u32 common_digit(u32 digit) {
+  u32 best = max(lanes / 8u, 2u) * 2u * digits + no_common_digit;
+  GPUPRIM_FOR_EACH_POWER(tried_lane, 16u, {
+    const u32 tried = gpuprim_shuffle(digit, (3u * tried_lane) % lanes);
+    best = max(best, count_lanes(ballot(digit == tried)) * 2u * digits + tried);
+  })
+  return best % (2u * digits);
+}
+
 // A rank has, in its high half, how many items with the digit were ranked before, and in its low half the digit.
-u32 rank_in_any_order(u32 digit) { return atomicAdd(COUNTERS[digit], 1u) << 16 | digit; }
+// Lanes that share a counter wait for each other, so a digit that many have is ranked by ballots.
+void rank_in_any_order(inout u32 values[ranked_items]) {
+  const u32 common_one = common_digit(values[0]);
+  if (agreed(common_one == no_common_digit)) {
+    FOR_EACH(k, ranked_items) values[k] |= TAKE_NUMBER(COUNTERS[values[k]]) << 16;
+    return;
+  }
+  u32 commons = 0u;
+  FOR_EACH(k, ranked_items) {
+    const bool is_common = values[k] == common_one;
+    const LaneMask peers = ballot(is_common);
+    const u32 rank = TAKE_NUMBER(COUNTERS[choose(is_common, no_digit(false), values[k])]);
+    values[k] |= choose(is_common, commons + count_lanes(peers & LaneMask(gl_SubgroupLtMask)), rank) << 16;
+    commons += count_lanes(peers);
+  }
+  u32 before = 0u;
+  if (lane_index() == 0u) before = atomicAdd(COUNTERS[common_one], commons) << 16;
+  before = gpuprim_shuffle(before, 0u);
+  FOR_EACH(k, ranked_items) values[k] += choose(values[k] % 0x10000u == common_one, before, 0u);
+}
 
 u32 rank_among(u32 digit, LaneMask peers) {
   const u32 counter = own_counters(true) + digit;

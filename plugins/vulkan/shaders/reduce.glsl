@@ -10,42 +10,45 @@ u64 stretch_of(u64 count) { return max(ceil_div(count, arguments.max_blocks * ti
 
 // Adds what the first `busy_lanes` hold.
 void add_row(inout Total total, Item own, u32 busy_lanes) {
-#if PICKS_ITEM
-  // Most rows then leave the total as it is. Here every lane holds that.
-  const Item later = fold(total.value, own);
-  u32 change = u32(!total.present);
-  [[unroll]] for (u32 w = 0u; w < own.words.length(); ++w)
-    change |= later.words[w] ^ total.value.words[w];
-  if (subgroupAny(change != 0u && lane_index() < busy_lanes)) add(total, warp_reduce(own, busy_lanes));
-#else
-  own = warp_reduce_to_first(own, busy_lanes);
+  own = Beats_present ? warp_reduce(own, busy_lanes) : warp_reduce_to_first(own, busy_lanes);
   if (busy_lanes != 0u) add(total, own);
-#endif
+}
+
+// An operator that only chooses, as argmax does, leaves the total as it is in most rows. Every lane then holds that.
+bool may_change(Total total, Item items[run]) {
+  u32 changes = u32(!Beats_present || !total.present);
+  UNROLLED for (u32 k = 0u; k < run; ++k) changes |= Beats_apply(total.value, items[k]).words[0];
+  return !Beats_present || subgroupAny(changes != 0u);
 }
 
 // These add a warp's share to the total that its first lane holds. Both group the items alike.
 #if USES_RUNS
+void fold_run(Item items[run], inout Total total) {
+  if (!may_change(total, items)) return;
+  Item own = items[0];
+  UNROLLED for (u32 k = 1u; k < run; ++k) own = fold(own, items[k]);
+  add_row(total, own, lanes);
+}
+
 void fold_runs(Share share, inout Total total) {
   Item items[rows][run];
   FOR_EACH_ROW(row) items[row] = In_run_at(share.first, offset_of(row, 0u));
-  FOR_EACH_ROW(row) {
-    Item own = items[row][0];
-    UNROLLED for (u32 k = 1u; k < run; ++k) own = fold(own, items[row][k]);
-    add_row(total, own, lanes);
-  }
+  u32 fineness = with_term(all_coarse, total.value);
+  FOR_EACH_ITEM(row, k) fineness = with_term(fineness, items[row][k]);
+  WITH_TERMS(fineness, FOR_EACH_ROW(row) fold_run(items[row], total))
 }
 #endif
 
 void fold_items(Share share, inout Total total) {
   Item items[rows][run];
-  FOR_EACH_ITEM(row, k) {
-    items[row][k] = ZERO(Item);
-    if (has(share, row, k)) items[row][k] = In_at(share.first, offset_of(row, k));
-  }
+  FOR_EACH_ITEM(row, k) items[row][k] = ZERO(Item);
+  FOR_EACH_HELD(share, row, k, items[row][k] = In_at(share.first, offset_of(row, k)))
   FOR_EACH_ROW(row) {
-    Item own = items[row][0];
-    UNROLLED for (u32 k = 1u; k < run; ++k) own = choose(has(share, row, k), fold(own, items[row][k]), own);
-    add_row(total, own, count_lanes(ballot(has(share, row, 0u))));
+    if (may_change(total, items[row])) {
+      Item own = items[row][0];
+      UNROLLED for (u32 k = 1u; k < run; ++k) own = choose(has(share, row, k), fold(own, items[row][k]), own);
+      add_row(total, own, count_lanes(ballot(has(share, row, 0u))));
+    }
   }
 }
 

@@ -2,33 +2,9 @@
 // after the last item. Each warp packs its heads in shared memory while the earlier tiles are counted.
 #include "plugins/vulkan/shaders/head_scan.glsl"
 #include "plugins/vulkan/shaders/outlet.glsl"
+#include "plugins/vulkan/shaders/runs_summary.glsl"
 
-// Of some items: their fold since the last head, and then their heads.
-#define ITEM_WORDS ((In_BYTES + 3) / 4)
-#define SUMMARY_WORDS (ITEM_WORDS + COUNT_WORDS)
-DEFINE_WORDS(Summary, SUMMARY_WORDS)
-DEFINE_WORD_SHUFFLES(Summary)
-
-u64 heads_of(Summary summary) { return COUNT_IN(summary, ITEM_WORDS); }
-
-Item tail_of(Summary summary) {
-  Item tail;
-  [[unroll]] for (u32 w = 0u; w < ITEM_WORDS; ++w)
-    tail.words[w] = summary.words[w];
-  return tail;
-}
-
-Summary summary_of(Item tail, u64 heads) {
-  Summary summary;
-  [[unroll]] for (u32 w = 0u; w < ITEM_WORDS; ++w)
-    summary.words[w] = tail.words[w];
-  SET_COUNT(summary, ITEM_WORDS, heads);
-  return summary;
-}
-
-Summary join(Summary a, Summary b) {
-  return summary_of(choose(heads_of(b) != 0ul, tail_of(b), fold(tail_of(a), tail_of(b))), heads_of(a) + heads_of(b));
-}
+Summary join(Summary a, Summary b) { return summary_of(joined_tail(a, b), heads_of(a) + heads_of(b)); }
 
 // The first item is a head, so nothing is folded with this tail.
 #define has_first_summary true

@@ -47,22 +47,17 @@ Summary summarise_again(u32 tile) {
   return carry;
 }
 
-// In place, a tile's items may be overwritten while another block folds them. So all totals are posted beforehand.
-void post_totals() {
-  const u32 full_tiles = u32(item_count() / tile_items);
-  for (u32 tile = block_index(); tile < full_tiles; tile += block_count()) {
-    post_total_of(tile);
-    barrier();
-  }
-}
-
 void scan_tile(u32 tile, u64 count, u64 out_count) {
   Item items[rows][run];
   const Share loaded = share_of_tile(tile, count);
   LOAD_SHARE(In, loaded, items)
-  const Prefix prefix = find_warp_prefix(tile, scan_share(items));
-  if (Init_present || prefix.present) {
-    FOR_EACH_ITEM(row, k) items[row][k] = fold(prefix.value, items[row][k]);
+  u32 fineness = all_coarse;
+  FOR_EACH_ITEM(row, k) fineness = with_term(fineness, items[row][k]);
+  Item total;
+  WITH_TERMS(fineness, total = scan_share(items))
+  const Prefix prefix = find_warp_prefix(tile, total);
+  if (agreed(Init_present || prefix.present)) {
+    WITH_TERMS(with_term(fineness, prefix.value), FOR_EACH_ITEM(row, k) items[row][k] = fold(prefix.value, items[row][k]))
     if (EXCLUSIVE != 0 && lane_index() == 0u) items[0][0] = prefix.value;
   }
   const Share stored = share_of_tile(tile, out_count);

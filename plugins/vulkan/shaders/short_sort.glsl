@@ -93,8 +93,9 @@ Placing find_run(u32 runs) {
   u32 segment = own;
   if (run_ends[own] != own + 1u || tile_segments[own].count == 0u) {
     segment = 0u;
-    UNROLLED for (u32 gap = short_threads / 2u; gap != 0u; gap /= 2u) {
-      segment += choose(run_ends[segment + gap - 1u] <= own, gap, 0u);
+    UNROLLED for (u32 halvings = 1u; halvings <= 10u; ++halvings) {
+      const u32 gap = short_threads >> halvings;
+      if (gap != 0u) segment += choose(run_ends[segment + gap - 1u] <= own, gap, 0u);
     }
   }
   const Span span = tile_segments[segment];
@@ -229,7 +230,7 @@ void sort_runs(Placing placing) {
 #if RUN_ITEMS > 1
   if (placing.count > 1u) order_neighbours(placing.count);
 #endif
-  [[dont_unroll]] for (u32 width = run_items; width < longest; width *= 2u) { merge_pieces(placing, width); }
+  [[dont_unroll]] for (u32 width = run_items; agreed(width < longest); width *= 2u) { merge_pieces(placing, width); }
   warp_sync();
   FOR_WARP_ITEMS(dense, Out_store(index, ahead, shared_item(warp_place(k))))
 }
@@ -250,7 +251,7 @@ u32 sort_tile(u64 first, u64 end) {
     }
     if (longest_tiny != 0u && range.count != 0ul && range.count <= longest_tiny) sort_tiny(range);
   }
-  if (runs != 0u) sort_runs(find_run(runs));
+  if (agreed(runs != 0u)) sort_runs(find_run(runs));
   return taken;
 }
 
@@ -258,5 +259,5 @@ void short_sort() {
   if (warp_index() == 0u) find_stretch();
   barrier();
   const u64 end = stretch[1];
-  for (u64 first = stretch[0]; first < end;) first += sort_tile(first, end);
+  for (u64 first = stretch[0]; agreed(first < end);) first += sort_tile(first, end);
 }

@@ -3,8 +3,43 @@
 #include "plugins/vulkan/shaders/sort_key.glsl"
 #include "plugins/vulkan/shaders/sort_state.glsl"
 
-// Whether an item with an equal key could be told from this one, so that their order must be kept.
-bool is_distinct(Item item) { return Distinct_apply(item, item).words[0] != 0u; }
+// Whether one of the block's items could be told from another with an equal key, so that their order must be kept. A
+// barrier lies between the post and the question, and another before the next post.
+#if MAY_BE_DISTINCT
+shared u32 warp_has_distinct[warps];
+
+#define POST_DISTINCT(items)                                                                \
+  {                                                                                         \
+    u32 distinct = 0u;                                                                      \
+    FOR_EACH(k, items.length()) distinct |= Distinct_apply(items[k], items[k]).words[0];    \
+    distinct = u32(subgroupAny(distinct != 0u));                                            \
+    if (lane_index() == 0u) warp_has_distinct[warp_index()] = distinct;                     \
+  }
+
+bool block_has_distinct() {
+  u32 distinct = 0u;
+  FOR_WARPS_OF_LANE(warp) distinct |= warp_has_distinct[warp];
+  return subgroupAny(distinct != 0u);
+}
+#else
+#define POST_DISTINCT(items)
+bool block_has_distinct() { return false; }
+#endif
+
+// An item then has as many words as its key.
+#if !ALWAYS_STABLE
+#if RadixKey_BYTES == 8
+Item words_of(Key key) { return Item(u32[](low_word(key), high_word(key))); }
+#else
+Item words_of(Key key) { return Item(u32[](key)); }
+#endif
+
+// Unless it is distinct.
+Item item_of(Key key) { return ItemOfKey_apply(words_of(key), words_of(key)); }
+#endif
+
+// Whether radix_fill.glsl takes the place of its partition.
+bool is_written_anew(SortSegment segment) { return ALWAYS_STABLE == 0 && MAY_BE_DISTINCT == 0 && u32(segment.shift) == 0u; }
 
 bool fills_head() { return Head_present && arguments.head_length != 0ul; }
 
@@ -13,10 +48,8 @@ u64 wanted_of(u64 first, u64 count) {
   return fills_head() ? min(count, max(arguments.head_length, first) - first) : count;
 }
 
-#define LOAD_FROM(Source, first, left, stride, items)                      \
-  FOR_EACH(k, items.length()) {                                            \
-    if (i32(k * stride) < left) items[k] = Source##_at(first, k * stride); \
-  }
+#define LOAD_FROM(Source, first, left, stride, items) \
+  FOR_EACH_LEFT(k, items.length(), stride, left, items[k] = Source##_at(first, k * stride))
 
 // items[k] = the item at first + k * stride, for k * stride < left. Each place has its own loop, with no branch in it.
 #define LOAD_ITEMS(place, first, left, stride, items) \

@@ -206,6 +206,7 @@ void queue_buckets(SortSegment segment, KeyRange range, u32 to, u32 next_level) 
 
 // From the input, the first move goes where an unbroken series of them would end in the output.
 u32 destination(SortSegment segment) {
+  if (is_written_anew(segment)) return place_output;
   const u32 from = u32(segment.from);
   if (from != place_input) return from == place_output ? place_spare : place_output;
   return arguments.in_place != 0ul || ceil_div(u32(segment.shift), digit_bits) % 2u == 1u ? place_spare : place_output;

@@ -26,7 +26,6 @@ struct SortChunk {
   u64 lowest;
   u64 highest;
   u32 segment;
-  u32 keeps_order;
 };
 
 struct SortJob {

@@ -39,7 +39,7 @@ bool has(Share share, u32 row, u32 k) { return i32(offset_of(row, k)) < share.le
     FOR_EACH_ROW(row) items[row] = Source##_run_at(share.first, row * row_items); \
   } else
 // In a scan, the code for shifting its many rows nearly halves the speed on an H100, even where it is not run.
-#if defined(KERNEL_scan) || defined(KERNEL_segment_scan)
+#if defined(KERNEL_scan) || defined(KERNEL_scan_runs) || defined(KERNEL_segment_scan)
 #define STORE_SHIFTED_OR_ELSE(Sink, share, items)
 #else
 #define STORE_SHIFTED_OR_ELSE(Sink, share, items)                                            \
@@ -56,17 +56,22 @@ bool has(Share share, u32 row, u32 k) { return i32(offset_of(row, k)) < share.le
 #define STORE_RUNS_OR_ELSE(Sink, share, items)
 #endif
 
-// Items past the end are zero.
-#define LOAD_SHARE(Source, share, items)                                                 \
-  LOAD_RUNS_OR_ELSE(Source, share, items)                                                \
-  FOR_EACH_ITEM(row, k) {                                                                \
-    items[row][k] = ZERO(Source##_Item);                                                 \
-    if (has(share, row, k)) items[row][k] = Source##_at(share.first, offset_of(row, k)); \
+// As FOR_EACH_LEFT, for the items that a share has.
+#define FOR_EACH_HELD(share, row, k, statement)                         \
+  if (has(share, 0u, 0u)) {                                             \
+    FOR_EACH_ITEM(row, k) {                                             \
+      if (row + k == 0u || has(share, row, k)) statement;               \
+    }                                                                   \
   }
 
-#define STORE_SHARE(Sink, share, items)                                                  \
-  STORE_RUNS_OR_ELSE(Sink, share, items)                                                 \
-  FOR_EACH_ITEM(row, k) {                                                                \
-    if (has(share, row, k)) Sink##_store(share.first, offset_of(row, k), items[row][k]); \
+// Items past the end are zero.
+#define LOAD_SHARE(Source, share, items)                                                         \
+  LOAD_RUNS_OR_ELSE(Source, share, items) {                                                      \
+    FOR_EACH_ITEM(row, k) items[row][k] = ZERO(Source##_Item);                                   \
+    FOR_EACH_HELD(share, row, k, items[row][k] = Source##_at(share.first, offset_of(row, k))) \
   }
+
+#define STORE_SHARE(Sink, share, items)  \
+  STORE_RUNS_OR_ELSE(Sink, share, items) \
+  FOR_EACH_HELD(share, row, k, Sink##_store(share.first, offset_of(row, k), items[row][k]))
 #endif

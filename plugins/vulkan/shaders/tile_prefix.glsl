@@ -8,7 +8,8 @@
 // tile that owes it, so a post has the same bits whoever makes it.
 //
 // It follows the definitions of `Summary`, a struct of SUMMARY_WORDS words with shuffles; of `join`, which folds two;
-// and of `first_summary()`, which comes before all tiles if `has_first_summary`.
+// and of `first_summary()`, which comes before all tiles if `has_first_summary`. If HAS_HEAD(summary) is defined,
+// it says that nothing before the summary counts, so that nothing before it is waited for.
 GPUPRIM_DEFINE_SUBGROUP_FOLDS(summary, Summary, join)
 
 // The fold of some summaries, perhaps of none.
@@ -38,16 +39,18 @@ struct Post {
 
 const u32 post_words = 2u * SUMMARY_WORDS;
 
+u64 post_of_tile(u32 tile) { return arguments.tile_posts + u64(tile) * (4u * post_words); }
+u64 post_of_group(u32 group) { return arguments.group_posts + u64(group) * group_post_bytes; }
+
 // A post may be made several times, and a late total must not replace a running total.
-void write_post(u64 posts, u32 index, Summary value, u32 mark) {
-  U32s words = U32s(posts + u64(index) * (4u * post_words));
+void write_post(u64 address, Summary value, u32 mark) {
+  U32s words = U32s(address);
   [[unroll]] for (u32 w = 0u; w < post_words; ++w) {
     atomicMax(words.at[w], mark << 16 | (value.words[w / 2u] >> w % 2u * 16u & 0xFFFFu));
   }
 }
 
-Post read_post(u64 posts, u32 index) {
-  const u64 address = posts + u64(index) * (4u * post_words);
+Post read_post(u64 address) {
   Post post = Post(ZERO(Summary), 0xFFFFu);
   [[unroll]] for (u32 w = 0u; w < post_words; ++w) {
     const u32 word = load_relaxed(address + 4u * w);
@@ -60,7 +63,7 @@ Post read_post(u64 posts, u32 index) {
 // Lane k reads the post of the group k + 1 before `group`. Before the first group there is nothing to miss.
 Post read_earlier_group(u32 group) {
   if (lane_index() >= group) return Post(ZERO(Summary), posted_total);
-  return read_post(arguments.group_posts, group - 1u - lane_index());
+  return read_post(post_of_group(group - 1u - lane_index()));
 }
 
 // Reads the totals of the first `count` tiles of a group, a lane each. Gives the first that is missing, or `lanes`.
@@ -69,10 +72,14 @@ u32 await_tiles(u32 group, u32 count, inout Summary total) {
   u32 missing = 0u;
   for (u32 poll = 0u; poll < patience && missing != lanes; ++poll) {
     if (lacks) {
-      const Post post = read_post(arguments.tile_posts, group * lanes + lane_index());
+      const Post post = read_post(post_of_tile(group * lanes + lane_index()));
       total = post.value;
       lacks = post.mark == posted_nothing;
     }
+#ifdef HAS_HEAD
+    const LaneMask headed = ballot(!lacks && lane_index() < count && HAS_HEAD(total));
+    if ((headed & LaneMask(gl_SubgroupGtMask)) != LaneMask(0u)) lacks = false;
+#endif
     missing = first_lane(lacks);
   }
   return missing;
@@ -89,7 +96,8 @@ u32 await_groups(u32 group, Post post, out Prefix prefix) {
     const u32 missing = first_lane(post.mark == posted_nothing);
     if (nearest < missing) break;
     if (poll >= patience) return group - min(missing + 1u, min(group, lanes));
-    post = read_earlier_group(group);
+    // Polls hold up the posts, so only what may help is read again.
+    if (nearest == lanes || (post.mark == posted_nothing && lane_index() < nearest)) post = read_earlier_group(group);
   }
   prefix = Prefix(gpuprim_shuffle(post.value, nearest), true);
   while (nearest-- > 0u) prefix.value = join(prefix.value, gpuprim_shuffle(post.value, nearest));
@@ -112,14 +120,19 @@ u32 try_tile_prefix(u32 tile, Summary tile_total, out Prefix prefix) {
     const u32 missing = await_tiles(group, helps ? lanes : place, total);
     if (missing != lanes) return group * lanes + missing;
     const Summary within_group = summary_inclusive_scan(total);
-    if (closes && group != 0u) write_post(arguments.group_posts, group, within_group, posted_total);
+    if (closes && group != 0u) write_post(post_of_group(group), within_group, posted_total);
 
-    const u32 open_group = await_groups(group, earlier_group, prefix);
+    u32 open_group = group;
+    prefix = Prefix(ZERO(Summary), false);
+#ifdef HAS_HEAD
+    if (!subgroupAny((helps || lane_index() < place) && HAS_HEAD(total)))
+#endif
+      open_group = await_groups(group, earlier_group, prefix);
     if (open_group != group) {
       group = open_group;
       continue;
     }
-    if (closes) write_post(arguments.group_posts, group, followed_by(prefix, within_group), posted_running_total);
+    if (closes) write_post(post_of_group(group), followed_by(prefix, within_group), posted_running_total);
     if (!helps) {
       const Summary earlier_tiles = gpuprim_shuffle(within_group, (place - 1u) % lanes);
       if (place != 0u) add(prefix, earlier_tiles);
@@ -147,7 +160,16 @@ void post_total_of(u32 tile) {
   const Summary own = summarise_again(tile);
   if (lane_index() == 0u) warp_summaries[warp_index()] = own;
   barrier();
-  if (thread_index() == 0u) write_post(arguments.tile_posts, tile, fold_warp_summaries(warps), posted_total);
+  if (thread_index() == 0u) write_post(post_of_tile(tile), fold_warp_summaries(warps), posted_total);
+}
+
+// A scan in place may overwrite a tile's items while another block folds them. So it posts all totals beforehand.
+void post_totals() {
+  const u32 full_tiles = u32(item_count() / tile_items);
+  for (u32 tile = block_index(); tile < full_tiles; tile += block_count()) {
+    post_total_of(tile);
+    barrier();
+  }
 }
 
 // The whole block calls it. Gives the fold of all that comes before this warp, whose summary is `own`.
@@ -158,7 +180,7 @@ Prefix find_warp_prefix(u32 tile, Summary own) {
   // The first warp has no earlier ones, and needs the tile's total instead.
   const Summary warps_total = fold_warp_summaries(warp_index() == 0u ? warps : warp_index());
   if (thread_index() == 0u && arguments.next_tile != 0ul && WITHHOLDS_POSTS == 0) {
-    write_post(arguments.tile_posts, tile, warps_total, posted_total);
+    write_post(post_of_tile(tile), warps_total, posted_total);
   }
   Prefix prefix = first_prefix();
   while (tile != 0u) {

@@ -16,16 +16,17 @@ Entry exchanged(Entry own, u32 mask, u32 bit) {
 
 // Sorts each `size` lanes whose entries rise and then fall.
 Entry untangled(Entry own, u32 size) {
-  [[unroll]] for (u32 bit = widest_group / 2u; bit > 0u; bit /= 2u) {
+  GPUPRIM_FOR_EACH_POWER(pieces, widest_group, {
+    const u32 bit = widest_group / 2u / pieces;
     if (bit < size) own = exchanged(own, bit, bit);
-  }
+  })
   return own;
 }
 
 Entry sorted(Entry own) {
-  [[unroll]] for (u32 size = 2u; size <= widest_group; size *= 2u) {
-    if (size <= width()) own = untangled(exchanged(own, size - 1u, size / 2u), size / 2u);
-  }
+  GPUPRIM_FOR_EACH_POWER(size, widest_group, {
+    if (2u * size <= width()) own = untangled(exchanged(own, 2u * size - 1u, size), size);
+  })
   return own;
 }
 

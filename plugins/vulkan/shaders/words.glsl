@@ -46,6 +46,17 @@ spirv_execution_mode(capabilities = [4466], 4461, 32);
 #define UNROLLED [[unroll]]
 #endif
 
+// Does `statement` for each k below `count` for which k * stride < left. Where the first encloses the others, NVIDIA's
+// driver works out their common address only once.
+#define FOR_EACH_LEFT(k, count, stride, left, statement) \
+  if (0 < i32(left)) {                                   \
+    UNROLLED for (u32 k = 0u; k < count; ++k) {          \
+      if (k == 0u || i32(k * stride) < i32(left)) {      \
+        statement;                                       \
+      }                                                  \
+    }                                                    \
+  }
+
 u32 low_word(u64 value) { return unpackUint2x32(value).x; }
 u32 high_word(u64 value) { return unpackUint2x32(value).y; }
 u64 join_words(u32 low, u32 high) { return packUint2x32(uvec2(low, high)); }
