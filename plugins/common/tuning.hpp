@@ -51,7 +51,7 @@ struct Tuning {
   // The blocks of a kernel that GPUPRIM_CLUSTER_KERNEL exports; 0 if there is no such macro.
   uint32_t cluster_blocks = 0;
   // For shaders, whose shared memory is short: if it has threads, pairs of two words are sorted on chip in this shape,
-  // and stay in registers meanwhile.
+  // which holds only their keys meanwhile.
   TileShape pair_finish{};
   // Shaders deal a sort's chunks to their blocks in fixed turns, split its segments in a launch of their own, and keep
   // its counters on chip where its keys will be. They lack merge_probe.cuh and segment_blocks.cuh.

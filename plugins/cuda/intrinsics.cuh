@@ -8,14 +8,14 @@
 // on a multiprocessor. The host learns how much shared memory to give it from the size of gpuprim_NAME_shared.
 #define GPUPRIM_KERNEL(name, Arguments, Shared, threads, blocks) \
   GPUPRIM_EXPORT_KERNEL(name, Arguments, Shared, __launch_bounds__(threads, blocks))
-#define GPUPRIM_EXPORT_KERNEL(name, Arguments, Shared, attributes)                                     \
-  extern "C" {                                                                                         \
-  __device__ char gpuprim_##name##_shared[sizeof(Shared)];                                             \
+#define GPUPRIM_EXPORT_KERNEL(name, Arguments, Shared, attributes)                                    \
+  extern "C" {                                                                                        \
+  __device__ char gpuprim_##name##_shared[sizeof(Shared)];                                            \
   __global__ attributes void gpuprim_##name(const __grid_constant__ ArgumentBlock<Arguments> block) { \
-    await_earlier_kernel();                                                                            \
-    extern __shared__ __align__(16) char shared_memory[];                                              \
-    name(block.arguments, block.bindings, *reinterpret_cast<Shared*>(shared_memory));                  \
-  }                                                                                                    \
+    await_earlier_kernel();                                                                           \
+    extern __shared__ __align__(16) char shared_memory[];                                             \
+    name(block.arguments, block.bindings, *reinterpret_cast<Shared*>(shared_memory));                 \
+  }                                                                                                   \
   }
 
 // The same for a launch of eight blocks, which run at once and may call cluster_sync().

@@ -68,8 +68,8 @@ GPUPRIM_DEVICE Item fold_warps(Item own, u32 busy_warps, Fold fold, ReduceShared
   return device::warp_reduce_to_first<warps>(shared.warp_totals[lane_index() % warps], fold, busy_warps);
 }
 
-// For the first thread: the fold of the items from `block_first`, where a run starts, up to `end`. Each warp takes `stretch`
-// of them. The block must pass a barrier before it uses `shared` again.
+// For the first thread: the fold of the items from `block_first`, where a run starts, up to `end`. Each warp takes
+// `stretch` of them. The block must pass a barrier before it uses `shared` again.
 GPUPRIM_DEVICE Item fold_items(const Bindings& bound, u64 block_first, u64 end, u64 stretch, ReduceShared& shared) {
   const Fold fold{bound};
   Total total{};

@@ -12,7 +12,8 @@ constexpr u32 finish_slots = finish_threads * finish_items;
 constexpr u32 bins = 1U << finish_bin_bits;
 constexpr u32 bins_each = bins / finish_threads;
 
-// A warp orders its entries together with `halo` of them on either side, so it sees the whole of any bin that it touches.
+// A warp orders its entries together with `halo` of them on either side, so it sees the whole of any bin that it
+// touches.
 constexpr u32 halo = lanes / 2;
 constexpr u32 window_items = finish_items + 1;
 static_assert(window_items % 2 == 0 && bins_each % 4 == 0);
@@ -59,7 +60,8 @@ struct JobWork {
     const auto store_in = [&](auto sink) {
 #pragma unroll
       for (u32 k = 0; k < finish_items; ++k) {
-        if (static_cast<i32>(k * Stride) < left) sink.store(sorting.bound, first + k * Stride, item_at(own + k * Stride));
+        if (static_cast<i32>(k * Stride) < left)
+          sink.store(sorting.bound, first + k * Stride, item_at(own + k * Stride));
       }
     };
     sorting.fills_head() ? store_in(Head{}) : store_in(Out{});
@@ -109,7 +111,8 @@ struct Bins {
 #pragma unroll
     for (u32 k = 0; k < runs_each; ++k) {
       Run<u32, 4> starts{{thread_start}};
-      for (u32 other = 0; other < runs_each; ++other) starts.values[0] += run_at(other) < run_at(k) ? run_totals[other] : 0;
+      for (u32 other = 0; other < runs_each; ++other)
+        starts.values[0] += run_at(other) < run_at(k) ? run_totals[other] : 0;
       for (u32 bin = 1; bin < 4; ++bin) starts.values[bin] = starts.values[bin - 1] + counts[k].values[bin - 1];
       runs[thread_index() * runs_each + run_at(k)] = starts;
     }

@@ -1,5 +1,5 @@
-// Sorts items on chip, stably. They stay where they were loaded. What is dealt is a tag for each: the top bits of its key
-// within the job's keys, then its index.
+// Sorts items on chip, stably. They stay where they were loaded. What is dealt is a tag for each: the top bits of its
+// key within the job's keys, then its index.
 #pragma once
 
 #include "plugins/simt/chip_bins.cuh"
@@ -76,7 +76,8 @@ class TagSort : JobWork {
     __syncthreads();
     Dealt<u32>& dealt = shared_.tagged.dealt;
 #pragma unroll
-    for (u32 k = 0; k < finish_items; ++k) dealt.entries()[tags[k] & tag_index_mask] = (tags[k] & ~tag_index_mask) + slot(k);
+    for (u32 k = 0; k < finish_items; ++k)
+      dealt.entries()[tags[k] & tag_index_mask] = (tags[k] & ~tag_index_mask) + slot(k);
     dealt.pad();
     __syncthreads();
     dealt.order_within_bins(job.count, fullest);

@@ -17,11 +17,11 @@ struct MergeArguments {
   u64 prefetched;  // how many tiles ahead
   u64 second_length;
   u64 too_small_flag;
-  u64 pass;     // of a sort, as is the next
+  u64 pass;           // of a sort, as is the next
   u64 cuts_together;  // a whole warp makes each cut
-  u64 keeps;    // of a set operation, as are the next two
-  u64 results;  // for each tile, its number of results, and later that of the tiles before it
-  u64 writes;   // 0 while results are only counted
+  u64 keeps;          // of a set operation, as are the next two
+  u64 results;        // for each tile, its number of results, and later that of the tiles before it
+  u64 writes;         // 0 while results are only counted
 };
 
 }  // namespace gpuprim::simt

@@ -72,7 +72,8 @@ GPUPRIM_DEVICE void find_windows_together(const MergeArguments& arguments, const
   const u64 tile = u64{blockIdx.x} * (cut_warps - 1) + warp_index();
   const bool is_tile = tile * tile_items < count;
   const Runs runs = runs_of(tile);
-  const Cut first = find_cut_together(input, runs, is_tile ? static_cast<Offset>(tile * tile_items - runs.bounds[0]) : 0);
+  const Cut first =
+      find_cut_together(input, runs, is_tile ? static_cast<Offset>(tile * tile_items - runs.bounds[0]) : 0);
   if (lane_index() == 0) cuts.of[warp_index()] = first;
   __syncthreads();
   if (!is_tile || lane_index() != 0 || warp_index() == cut_warps - 1) return;

@@ -84,8 +84,7 @@ GPUPRIM_DEVICE void count_and_post(const Sorting& sorting, const ChunkWork& work
   if (is_cut_ahead(sorting) && take_counts_ahead(sorting, work, index)) return;
   shared.counts[thread_index()] = 0;
   __syncthreads();
-  const KeyRange own =
-      count_chunk<digits, 1>(sorting, work, [&](u32 digit) { atomicAdd(&shared.counts[digit], 1U); });
+  const KeyRange own = count_chunk<digits, 1>(sorting, work, [&](u32 digit) { atomicAdd(&shared.counts[digit], 1U); });
   const KeyRange range = own.across_block(shared.segments.warp_ranges);
   post_count(sorting, work, shared.counts[thread_index()]);
   if (thread_index() == 0) post_range(sorting.chunk(index), range);

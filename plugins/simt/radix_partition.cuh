@@ -73,7 +73,8 @@ GPUPRIM_DEVICE void order_tile(const Sorting& sorting, const ChunkWork& work, co
   find_digits<1>(sorting, work.segment, items, ranks);
   if constexpr (Stable) {
 #pragma unroll
-    for (u32 k = 0; k < partition_items; ++k) ranks[k] += shared.ranking.rank_in_order(has(k) ? ranks[k] : digits - 1) << 16;
+    for (u32 k = 0; k < partition_items; ++k)
+      ranks[k] += shared.ranking.rank_in_order(has(k) ? ranks[k] : digits - 1) << 16;
   } else {
     shared.ranking.rank_in_any_order(ranks, has);
   }
@@ -122,8 +123,7 @@ GPUPRIM_DEVICE void store_ordered_tile(const Sorting& sorting, const ChunkWork& 
 }
 
 // Tiles keep their order among each other. Within one, order matters only if it has items that are distinct.
-GPUPRIM_DEVICE void move_chunk(const Sorting& sorting, const ChunkWork& work, Offset cursor,
-                               PartitionShared& shared) {
+GPUPRIM_DEVICE void move_chunk(const Sorting& sorting, const ChunkWork& work, Offset cursor, PartitionShared& shared) {
   const SortArguments& arguments = sorting.arguments;
   Bucket bucket{cursor, static_cast<u32>(work.to() == Place::output ? arguments.output_lag : arguments.spare_lag)};
   // Each tile is stored while the next is on its way from memory.
@@ -133,7 +133,8 @@ GPUPRIM_DEVICE void move_chunk(const Sorting& sorting, const ChunkWork& work, Of
     sorting.load<lanes>(work.from(), work.first + done + partition_share(), count - partition_share(), items);
     shared.ranking.clear<always_stable != 0>();
     if (done != 0) store_ordered_tile(sorting, work, shared);
-    const bool has_distinct = may_be_distinct ? __syncthreads_or(sorting.has_distinct(items)) : (__syncthreads(), false);
+    const bool has_distinct =
+        may_be_distinct ? __syncthreads_or(sorting.has_distinct(items)) : (__syncthreads(), false);
     if (count == 0) return;
     done += count;
     if (always_stable || has_distinct) {
@@ -148,8 +149,13 @@ GPUPRIM_DEVICE void move_chunk(const Sorting& sorting, const ChunkWork& work, Of
 
 GPUPRIM_DEVICE void sort_partition(const SortArguments& arguments, const Bindings& bound, PartitionShared& shared) {
   const Sorting sorting{arguments, bound};
-  for_each_chunk(sorting, sorting.level().chunks, sorting.totals().moved, shared.next_chunk, [&](u32 index) {
-    const ChunkWork work(sorting, index);
+  // The chunks of a lone segment are equal, so a block may as well take its share in one piece.
+  const SortLevel level = sorting.level();
+  const bool joins = !long_offsets && level.segments == 1 && !is_cut_ahead(sorting);
+  const u32 each = joins ? ceil_div<u32>(level.chunks, gridDim.x) : 1;
+  for_each_chunk(sorting, ceil_div(level.chunks, each), sorting.totals().moved, shared.next_chunk, [&](u32 index) {
+    ChunkWork work(sorting, index * each);
+    if (joins) work.count = lesser(u64{work.count} * each, work.segment.first + work.segment.count - work.first);
     if (work.to() == Place::nowhere) return;
     if (is_written_anew(work.segment)) return write_chunk(sorting, work, shared.offsets);
     auto cursor = static_cast<Offset>(work.segment.first);

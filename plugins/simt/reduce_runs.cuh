@@ -74,17 +74,18 @@ GPUPRIM_DEVICE RunsSummary pack_heads(const Bindings& bound, u64 tile, u64 count
   if constexpr (counts_items) tail.value = length_of(warp_items - (packed != 0 ? places[packed - 1] : 0));
   const u64 warp_first = share.first - lane_index() * run;
   // The head that stands after the last item has no result.
-  const u32 results = Heads::present ? lesser(PackedHeads::kept_of(packed), packed - (count - warp_first < warp_items)) : 0;
+  const u32 results =
+      Heads::present ? lesser(PackedHeads::kept_of(packed), packed - (count - warp_first < warp_items)) : 0;
 #pragma unroll 3
-  for (u32 rank = lane_index(); rank < results; rank += lanes) kept.head(rank) = Head::at(bound, warp_first + places[rank]);
+  for (u32 rank = lane_index(); rank < results; rank += lanes)
+    kept.head(rank) = Head::at(bound, warp_first + places[rank]);
   return {tail.value, packed};
 }
 
 // The fold of the warp's items in the run that its head of that rank ends.
 GPUPRIM_DEVICE Item total_before(u32 rank, const PackedHeads& kept) {
   const u16* places = kept.places;
-  return counts_items ? length_of(places[rank] - (rank != 0 ? places[rank - 1] : 0))
-                      : kept.totals[rank];
+  return counts_items ? length_of(places[rank] - (rank != 0 ? places[rank - 1] : 0)) : kept.totals[rank];
 }
 
 GPUPRIM_DEVICE void store_runs(const CompactArguments& arguments, const Bindings& bound, u64 tile, u64 count,

@@ -1,5 +1,5 @@
-// Out[s] = the fold of Init and the items of segment s, where segments are long on average and do not overlap. Each gets
-// a block, which has no search to make first.
+// Out[s] = the fold of Init and the items of segment s, where segments are long on average and do not overlap. Each
+// gets a block, which has no search to make first.
 //
 // The items are also cut into equal cells. A segment longer than two of them is left to a second launch, in which each
 // cell that starts in it gets a block. The last of those to end folds their totals.

@@ -83,7 +83,8 @@ struct ChunkWork {
 // A block starts with the chunk of its own number, and then takes those that are left. A launch thus needs no more
 // blocks than the device holds, and costs little on a level with no chunks. `next` is in shared memory.
 template <class Body>
-GPUPRIM_DEVICE void for_each_chunk(const Sorting& sorting, u32 chunks, u32 (&taken)[max_sort_levels], u32& next, Body body) {
+GPUPRIM_DEVICE void for_each_chunk(const Sorting& sorting, u32 chunks, u32 (&taken)[max_sort_levels], u32& next,
+                                   Body body) {
   for (u32 index = blockIdx.x; index < chunks; index = next) {
     body(index);
     if (chunks <= gridDim.x) return;

@@ -25,7 +25,9 @@ struct Digits {
   bool spreads = false;
 
   GPUPRIM_DEVICE static Digits of(const KeyRange& range) { return {range.lowest, shift_for(range.bits(), digit_bits)}; }
-  GPUPRIM_DEVICE static Digits at_top(const Sorting& sorting) { return {0, shift_for(sorting.arguments.key_bits, digit_bits)}; }
+  GPUPRIM_DEVICE static Digits at_top(const Sorting& sorting) {
+    return {0, shift_for(sorting.arguments.key_bits, digit_bits)};
+  }
 };
 
 // What a new segment's chunks need in order to point at it.
@@ -41,28 +43,34 @@ struct Queued {
   }
 };
 
-// Adds a segment to `level`, whose lists are the arguments' next ones.
-GPUPRIM_DEVICE Queued queue_segment(const Sorting& sorting, SortLevel& level, u64 first, u64 count, const Digits& by,
-                                    Place from) {
+// Its share of the next level's chunks.
+GPUPRIM_DEVICE u32 chunks_for(const Sorting& sorting, u64 count) {
   const u64 all_tiles = ceil_div<u64>(item_count(sorting.bound), partition_capacity);
-  const u64 tiles = ceil_div<u64>(count, partition_capacity);
   const u64 most_tiles = ceil_div<u64>(all_tiles, sorting.arguments.next_chunk_target);
-  const auto chunks = static_cast<u32>(ceil_div(tiles, most_tiles));
+  return static_cast<u32>(ceil_div(ceil_div<u64>(count, partition_capacity), most_tiles));
+}
 
+// Adds a segment to `level`, whose lists are the arguments' next ones. With 0 for `chunks`, it gets its share.
+GPUPRIM_DEVICE Queued queue_segment(const Sorting& sorting, SortLevel& level, u64 first, u64 count, const Digits& by,
+                                    Place from, u32 chunks = 0) {
+  if (chunks == 0) chunks = chunks_for(sorting, count);
   const Queued queued{atomicAdd(&level.segments, 1U), atomicAdd(&level.chunks, chunks), chunks};
   const u32 first_row =
       atomicAdd(&level.row_units, chunks * (count < narrow_segment ? 1 : sizeof(Offset) / sizeof(u16)));
-  global<SortSegment>(sorting.arguments.next_segments)[queued.index] = {
-      first, count, by.low, queued.first_chunk, first_row, static_cast<u8>(by.shift), by.spreads, static_cast<u8>(from),
-      0, chunks, 0};
+  global<SortSegment>(sorting.arguments.next_segments)[queued.index] = {first,      count,
+                                                                        by.low,     queued.first_chunk,
+                                                                        first_row,  static_cast<u8>(by.shift),
+                                                                        by.spreads, static_cast<u8>(from),
+                                                                        0,          chunks,
+                                                                        0};
   return queued;
 }
 
 // The same for the whole block, which shares the work of a segment with many chunks.
 GPUPRIM_DEVICE void queue_segment_together(const Sorting& sorting, SortLevel& level, u64 first, u64 count,
-                                           const Digits& by, Place from, SegmentsShared& shared) {
+                                           const Digits& by, Place from, SegmentsShared& shared, u32 chunks = 0) {
   if (thread_index() == 0) {
-    const Queued queued = queue_segment(sorting, level, first, count, by, from);
+    const Queued queued = queue_segment(sorting, level, first, count, by, from, chunks);
     shared.index = queued.index;
     shared.first_chunk = queued.first_chunk;
     shared.chunk_count = queued.chunk_count;

@@ -92,12 +92,12 @@ GPUPRIM_DEVICE void queue_buckets(const Sorting& sorting, const SortSegment& seg
   }
 }
 
-// From the input, the first move goes where an unbroken series of them would end in the output.
-GPUPRIM_DEVICE Place destination(const Sorting& sorting, const SortSegment& segment) {
+// From the input, the first move goes where a series of so many more would end in the output.
+GPUPRIM_DEVICE Place destination(const Sorting& sorting, const SortSegment& segment, u32 later_moves) {
   if (is_written_anew(segment)) return Place::output;
   const auto from = static_cast<Place>(segment.from);
   if (from != Place::input) return from == Place::output ? Place::spare : Place::output;
-  return sorting.arguments.in_place || ceil_div<u32>(segment.shift, digit_bits) % 2 == 1 ? Place::spare : Place::output;
+  return sorting.arguments.in_place || later_moves % 2 == 1 ? Place::spare : Place::output;
 }
 
 // The block must pass a barrier before it uses `shared` again.
@@ -120,15 +120,26 @@ GPUPRIM_DEVICE void split_segment(const Sorting& sorting, u32 index, SegmentsSha
   const bool guessed_wrong = ends.lowest < segment.low || high_digit >= digits;
   // A chunk that was counted ahead has several digits, and claims all keys as its range.
   const bool is_known_to_part = is_cut_ahead(sorting) && range.lowest == 0 && range.highest == ~Key{0};
+  const bool starts_low = may_start_low && sorting.totals().starts_low;
   Place to = Place::nowhere;
   if (range.lowest == range.highest) {
     deliver(sorting, segment, from);
-  } else if (!is_known_to_part && (guessed_wrong || low_digit == high_digit)) {
+  } else if (!starts_low && !is_known_to_part && (guessed_wrong || low_digit == high_digit)) {
     queue_segment_together(sorting, next_level, segment.first, segment.count, Digits::of(range), from, shared);
   } else {
-    to = destination(sorting, segment);
+    // Counting from there leaves the lowest digit as it is.
+    const Digits higher{static_cast<Key>(range.lowest - range.lowest % digits), segment.shift + digit_bits};
+    const u32 later_bits =
+        starts_low ? shift_for(KeyRange{higher.low, range.highest}.bits(), higher.shift) : segment.shift;
+    to = destination(sorting, segment, ceil_div(later_bits, digit_bits));
     scan_rows(sorting, segment, shared);
-    queue_buckets(sorting, segment, range, to, next_level, shared);
+    if (!starts_low) {
+      queue_buckets(sorting, segment, range, to, next_level, shared);
+    } else if (later_bits != 0) {
+      queue_segment_together(sorting, next_level, 0, segment.count, higher, to, shared, segment.chunk_count);
+    } else {
+      deliver(sorting, segment, to);
+    }
   }
   if (thread_index() == 0) sorting.segment(index).to = static_cast<u8>(to);
 }

@@ -1,13 +1,14 @@
 // Starts a sort: chooses its first digit, perhaps from a sample. A block has one thread for each digit.
 #pragma once
 
-#include "plugins/simt/sort_segments.cuh"
+#include "plugins/simt/sort_skew.cuh"
 
 namespace gpuprim::simt {
 
 struct StartShared {
   SegmentsShared segments;
   QuantileSample sample;
+  SkewSample skew;
   u32 sampled_digits[digits + 1];  // and last, how many samples have their neighbour's digit
 };
 
@@ -105,6 +106,10 @@ GPUPRIM_DEVICE void sort_start(const SortArguments& arguments, const Bindings& b
     if (has_quantiles && fills_cells(range)) {
       shared.sample.make_table(sorting, from, count);
       by = {0, digit_bits, true};
+    }
+    if (may_start_low && by.shift > digit_bits && !sorting.fills_head() && shared.skew.is_skewed(sorting, count, by)) {
+      if (thread_index() == 0) sorting.totals().starts_low = 1;
+      by = {};
     }
   }
   queue_segment_together(sorting, sorting.totals().levels[0], 0, count, by, from, shared.segments);

@@ -75,6 +75,7 @@ struct ChunkAhead {
 struct SortTotals {
   SortLevel levels[max_sort_levels + 1];
   u32 jobs;
+  u32 starts_low;  // as sort_skew.cuh has found
   // For each level, the chunks that blocks have taken after their first.
   u32 counted[max_sort_levels];
   u32 moved[max_sort_levels];

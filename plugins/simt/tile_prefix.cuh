@@ -115,7 +115,8 @@ GPUPRIM_DEVICE Partial<Summary> tile_prefix(u64 tile_posts, u64 group_posts, u64
 
   Partial<Summary> prefix{};
   if (headed == 0) prefix = fold_earlier_groups(group_posts, group, earlier_group, fold);
-  if (closes_group) Post{prefix.before(within_group, fold), Posted::running_total}.write(Post::of_group(group_posts, group));
+  if (closes_group)
+    Post{prefix.before(within_group, fold), Posted::running_total}.write(Post::of_group(group_posts, group));
   if (place != 0) prefix.add(device::shuffle(within_group, place - 1), fold);
   return prefix;
 }

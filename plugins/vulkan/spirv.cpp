@@ -40,13 +40,14 @@ class Includer final : public glslang::TShader::Includer {
   gpu::EmbeddedFiles headers_;
 };
 
-// Drivers optimise what they are given, but NVIDIA's unrolls no loop that has a shuffle in it. That would put the arrays
-// that it indexes in memory. A loop with a `break` or a `continue` stays as it is.
+// Drivers optimise what they are given, but NVIDIA's unrolls no loop that has a shuffle in it. That would put the
+// arrays that it indexes in memory. A loop with a `break` or a `continue` stays as it is.
 std::vector<uint32_t> with_loops_unrolled(const std::vector<uint32_t>& code) {
   spvtools::Optimizer optimizer(SPV_ENV_VULKAN_1_2);
   std::string messages;
-  optimizer.SetMessageConsumer(
-      [&](spv_message_level_t, const char*, const spv_position_t&, const char* text) { append(messages, concat('\n', text)); });
+  optimizer.SetMessageConsumer([&](spv_message_level_t, const char*, const spv_position_t&, const char* text) {
+    append(messages, concat('\n', text));
+  });
   optimizer.RegisterPass(spvtools::CreateEliminateDeadFunctionsPass())
       .RegisterPass(spvtools::CreateSSARewritePass())
       .RegisterPass(spvtools::CreateLoopUnrollPass(true));

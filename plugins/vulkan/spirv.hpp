@@ -1,4 +1,5 @@
-// From GLSL to SPIR-V, with the glslang and SPIRV-Tools that are linked into the plugin. Code is kept as bytes, as the cache keeps it.
+// From GLSL to SPIR-V, with the glslang and SPIRV-Tools that are linked into the plugin. Code is kept as bytes, as the
+// cache keeps it.
 #pragma once
 
 #include <cstdint>

@@ -43,7 +43,7 @@ inline gpu::Tuning hardware_tuning() {
                     .second_chunks = 4,
                     .later_chunks = 12,
                     .sampled_length = 1U << 22U},
-      .pair_finish = {512, 9, 72, 2},
+      .pair_finish = {256, 19, 152, 2},
       .for_shaders = true,
       .patience = 128,
   };
@@ -88,14 +88,13 @@ inline gpu::Tuning software_tuning() {
 inline gpu::Tuning tuning_for(const ShaderTarget& target, uint32_t max_threads, bool software) {
   gpu::Tuning tuning = software ? software_tuning() : hardware_tuning();
   for (gpu::TileShape* shape :
-       {&tuning.map, &tuning.reduce, &tuning.scan, &tuning.scan_runs, &tuning.compact, &tuning.reduce_runs, &tuning.segments,
-        &tuning.short_sort, &tuning.merge, &tuning.search, &tuning.histogram, &tuning.top_k}) {
+       {&tuning.map, &tuning.reduce, &tuning.scan, &tuning.scan_runs, &tuning.compact, &tuning.reduce_runs,
+        &tuning.segments, &tuning.short_sort, &tuning.merge, &tuning.search, &tuning.histogram, &tuning.top_k}) {
     shape->threads = std::min(shape->threads, std::bit_floor(max_threads));
   }
   // The counters of 512 threads would leave a small shared memory no room for items.
   if (!software && (max_threads < 512 || target.shared_bytes < 48 * 1024)) {
     tuning.narrow_sort.count.threads = tuning.wide_sort.count.threads = 256;
-    tuning.pair_finish = {256, 19, 152, 2};
   }
   return tuning;
 }

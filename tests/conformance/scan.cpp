@@ -135,6 +135,31 @@ TEST_CASE("a scan may have more tiles than a Vulkan grid has blocks") {
   }
 }
 
+// Shaders add without looking for denormals where all of a warp's terms are too large to make any.
+TEST_CASE("float sums keep their denormals") {
+  for (const uint64_t exponent : {0U, 23U, 24U}) {
+    run_case(
+        pitfall("sums of floats that cancel to their last bit, exponent " + std::to_string(exponent)),
+        [&](Trial& trial) {
+          // Zeros, but for a pair of neighbours and a pair in two tiles: few enough for every grouping to be exact.
+          constexpr uint64_t sign = uint64_t{1} << 31U;
+          Items input(GPUPRIM_F32, 30'000);
+          for (const auto& [first, second] : {std::pair{100U, 101U}, std::pair{4000U, 25'000U}}) {
+            input.set_bits(first, 0, exponent << 23U | 1U);
+            input.set_bits(second, 0, sign | exponent << 23U);
+          }
+          const auto sum = reference::builtin_fold({Builtin::sum}, GPUPRIM_F32);
+          const Items sums = scan(trial, input, GPUPRIM_F32, {.size = sizeof(gpuprim_scan_options)});
+          expect_equal("out", sums, reference::inclusive_scan(input, sum));
+
+          const Operand in(trial, "in", View::allocated, input);
+          const Operand total(trial, "total", View::allocated, GPUPRIM_F32, 1);
+          trial.run([&](gpuprim_stream* stream) { return gpuprim_reduce(stream, in.get(), total.get(), nullptr); });
+          total.expect(reference::reduce(input, sum));
+        });
+  }
+}
+
 TEST_CASE("a float scan has the same bits on every run and at every alignment") {
   const auto sums = [](gpuprim_stream* stream, auto* in, auto* out) { return gpuprim_scan(stream, in, out, {}); };
   run_case(pitfall("scan of rough floats, repeated"), [&](Trial& trial) {

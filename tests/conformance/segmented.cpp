@@ -44,21 +44,25 @@ void run_writing(const Cut& cut, const Items& input, const InOut& arrays, Match 
   arrays.expect(expected, match);
 }
 
+void check_reduce(Trial& trial, const Cutting& cutting, const Cut& cut, const Layout& layout, const Operator& op,
+                  bool with_init) {
+  const Operand in(trial, "in", layout.in, op.input(trial, cut.length()));
+  const Init init(trial, op, with_init);
+  const Spans spans = cut.spans(in.count());
+  Items totals(op.fold.out, spans.size());
+  for (uint64_t s = 0; s < spans.size(); ++s) {
+    totals.assign(s, reference::reduce(items_in(in.contents(), spans[s]), init.fold()), 0);
+  }
+  Outputs outputs(trial);
+  gpuprim_array* out = add_totals(outputs, "out", {op.fold.out, layout.out}, totals, cutting, cut, op.match());
+  auto options = init.options<gpuprim_reduce_options>(op);
+  options.segments = cut.get();
+  run_reading(cut, in, outputs, [&](gpuprim_stream* on) { return gpuprim_reduce(on, in.get(), out, &options); });
+}
+
 void check_reduce(Trial& trial, const Cutting& cutting, const Layout& layout, const Operator& op, bool with_init) {
-  for_each_cut(trial, cutting, op.in, [&](const Cut& cut) {
-    const Operand in(trial, "in", layout.in, op.input(trial, cut.length()));
-    const Init init(trial, op, with_init);
-    const Spans spans = cut.spans(in.count());
-    Items totals(op.fold.out, spans.size());
-    for (uint64_t s = 0; s < spans.size(); ++s) {
-      totals.assign(s, reference::reduce(items_in(in.contents(), spans[s]), init.fold()), 0);
-    }
-    Outputs outputs(trial);
-    gpuprim_array* out = add_totals(outputs, "out", {op.fold.out, layout.out}, totals, cutting, cut, op.match());
-    auto options = init.options<gpuprim_reduce_options>(op);
-    options.segments = cut.get();
-    run_reading(cut, in, outputs, [&](gpuprim_stream* on) { return gpuprim_reduce(on, in.get(), out, &options); });
-  });
+  for_each_cut(trial, cutting, op.in,
+               [&](const Cut& cut) { check_reduce(trial, cutting, cut, layout, op, with_init); });
 }
 
 struct Winners {
@@ -97,21 +101,23 @@ struct ScanForm {
   bool with_init = false;
 };
 
-void check_scan(Trial& trial, const Cutting& cutting, const Layout& layout, const Operator& op, ScanForm form) {
+void check_scan(Trial& trial, const Cut& cut, const Layout& layout, const Operator& op, ScanForm form) {
   const auto serial = form.exclusive ? reference::exclusive_scan : reference::inclusive_scan;
-  for_each_cut(trial, cutting, op.in, [&](const Cut& cut) {
-    const Items input = op.input(trial, cut.length());
-    trial.note(trial.note() + (form.exclusive ? ", exclusive" : ", inclusive"));
-    const Init init(trial, op, form.with_init);
-    const InOut arrays(trial, layout, input, op.fold.out);
-    auto options = init.options<gpuprim_scan_options>(op);
-    options.exclusive = form.exclusive ? 1 : 0;
-    options.segments = cut.get();
-    run_writing(
-        cut, input, arrays, op.match(),
-        [&](gpuprim_stream* on) { return gpuprim_scan(on, arrays.in(), arrays.out(), &options); },
-        [&](const Items& part) { return serial(part, init.fold()).first(part.size()); });
-  });
+  const Items input = op.input(trial, cut.length());
+  trial.note(trial.note() + (form.exclusive ? ", exclusive" : ", inclusive"));
+  const Init init(trial, op, form.with_init);
+  const InOut arrays(trial, layout, input, op.fold.out);
+  auto options = init.options<gpuprim_scan_options>(op);
+  options.exclusive = form.exclusive ? 1 : 0;
+  options.segments = cut.get();
+  run_writing(
+      cut, input, arrays, op.match(),
+      [&](gpuprim_stream* on) { return gpuprim_scan(on, arrays.in(), arrays.out(), &options); },
+      [&](const Items& part) { return serial(part, init.fold()).first(part.size()); });
+}
+
+void check_scan(Trial& trial, const Cutting& cutting, const Layout& layout, const Operator& op, ScanForm form) {
+  for_each_cut(trial, cutting, op.in, [&](const Cut& cut) { check_scan(trial, cut, layout, op, form); });
 }
 
 void check_difference(Trial& trial, const Cutting& cutting, const Layout& layout, Type type, bool right) {
@@ -228,6 +234,25 @@ TEST_CASE("reduce folds each segment, in order and with init first") {
   for (const Operator& op : converting_sums()) others.push_back(op);
   run_choices("segment reduce", others, 0,
               [](Trial& trial, const Operator& op) { check_reduce(trial, any_cutting(trial.random), {}, op, true); });
+}
+
+// A GPU gives each of a few segments a block, and shares the longest out among several.
+TEST_CASE("reduce folds a few long segments in order") {
+  run_case("segment reduce of a few long segments", [](Trial& trial) {
+    for (const Lengths& lengths : {Lengths{3, 70'001, 0, 16'384, 16'385, 5, 24'576, 1}, Lengths{65'531, 0, 5}}) {
+      check_reduce(trial, by_offsets, Cut(trial, by_offsets, lengths), {}, affine(), true);
+    }
+  });
+}
+
+TEST_CASE("a scan carries a run through many tiles that have no head") {
+  for (const bool exclusive : {false, true}) {
+    run_case(std::string(exclusive ? "exclusive" : "inclusive") + " scan of long runs", [&](Trial& trial) {
+      const uint64_t longest = settings().small ? 20'003 : 300'003;
+      const Cut cut(trial, by_runs, Lengths{1, 4095, longest, 2, 8192, longest / 7, 1});
+      check_scan(trial, cut, exclusive ? in_place : Layout{}, affine(), {exclusive, exclusive});
+    });
+  }
 }
 
 TEST_CASE("ranges may hold each item thousands of times") {

@@ -344,6 +344,22 @@ TEST_CASE("sort is right where a sample of the keys misleads") {
   }
 }
 
+// With values, these go from the lowest digit up, through as many levels as their range has digits.
+TEST_CASE("sort is stable on skewed keys of any range") {
+  const auto run = [](const std::string& name, const Request& request) {
+    run_case("sort of skewed keys " + name, [&](Trial& trial) {
+      const uint64_t length = Trial::capped(trial.device.is_real_gpu() ? 4'200'003 : 140'003);
+      for (const auto& [dropped, lowest] : {std::pair{0U, 0U}, {9U, 0x7FFFF0U}}) {
+        Items keys = trial.keys(GPUPRIM_U32, length, Pattern::sparse_bits);
+        for (uint64_t i = 0; i < length; ++i) keys.set_bits(i, 0, (keys.bits(i, 0) >> dropped) + lowest);
+        check_sort(trial, request, keys);
+      }
+    });
+  };
+  run("with values", with_values);
+  run("in place and downwards", {.keys = {.placement = Placement::in_place}, .index_type = GPUPRIM_U32, .order = {1}});
+}
+
 // Floats take their first two digits from the quantiles of a sample.
 TEST_CASE("sort is right where floats crowd into one quantile") {
   for (const Type type : {GPUPRIM_F32, GPUPRIM_F64}) {

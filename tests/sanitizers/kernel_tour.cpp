@@ -95,6 +95,23 @@ void sort_many(Stop& s) {
   sort(s.in(hash, length), s.out(length), {}, s.on);
 }
 
+// Enough for a sample, which finds that they are.
+void sort_skewed(Stop& s) {
+  const uint64_t length = default_device().info().kind == GPUPRIM_DEVICE_DISCRETE_GPU ? 1U << 22U : 140'000;
+  sort(s.in("u32(i * 0x9E3779B1) & u32(i * 0x85EBCA6B) & 0xC30FFF", length), s.out(length), {.indices = s.out(length)},
+       s.on);
+}
+
+// Too many for a block each.
+void reduce_short_segments(Stop& s) {
+  reduce(s.in(), s.out(2000), {.segments = segments::offsets(s.in("i * i / 100", 2001))}, s.on);
+}
+
+// One is shared out among blocks.
+void reduce_long_segments(Stop& s) {
+  reduce(s.in(hash, 2 * n), s.out(3), {.segments = segments::offsets(s.in("i * i * i * 2963 + i / 3 * 7", 4))}, s.on);
+}
+
 void histogram_of(Stop& s, uint32_t bins) {
   histogram(s.in("i * 7919 % " + std::to_string(bins)), s.out(bins), {}, s.on);
 }
@@ -105,11 +122,16 @@ const std::map<std::string, Call> calls{
     {"swap", [](Stop& s) { swap_ranges(s.checked(s.in()), s.checked(s.in("i")), s.on); }},
     {"difference", [](Stop& s) { difference_in_place(s, {}); }},
     {"reduce", [](Stop& s) { reduce(s.in(), s.out(1), {}, s.on); }},
+    // More than one cluster of blocks takes.
+    {"reduce-many", [](Stop& s) { reduce(s.in(hash, 3 * n), s.out(1), {}, s.on); }},
     {"exact-sum", [](Stop& s) { reduce(s.in<float>(), s.out<float>(1), {.reproducible = true}, s.on); }},
     {"scan", [](Stop& s) { scan(s.in(), s.out(), {}, s.on); }},
+    {"scan-runs", [](Stop& s) { scan(s.in(), s.out(), {.segments = segments::runs(s.in("i * i / 30000000"))}, s.on); }},
     {"sort-keys", [](Stop& s) { sort(s.in(), s.out(), {}, s.on); }},
     // Stably, and through a second level.
     {"sort-pairs", [](Stop& s) { sort(s.in("i % 3 << 24 | i * 7919 % 257"), s.out(), {.indices = s.out()}, s.on); }},
+    {"sort-bytes", [](Stop& s) { sort(s.in<uint8_t>("u8(i * i / 7)"), s.out<uint8_t>(), {}, s.on); }},
+    {"sort-skewed", sort_skewed},
     {"sort-floats", sort_floats},
     {"sort-many", sort_many},
     {"merge-sort", [](Stop& s) { sort(s.in(), s.out(), {.less = "a % 999 < b % 999"}, s.on); }},
@@ -118,7 +140,8 @@ const std::map<std::string, Call> calls{
     {"find", [](Stop& s) { find(s.in("i"), s.out<int64_t>(1), {.predicate = "x > 30000"}, s.on); }},
     {"by-key", [](Stop& s) { reduce_by_key(s.in("i / 3"), s.in(), s.out(thirds), s.out(thirds), s.out(1), {}, s.on); }},
     {"expand", [](Stop& s) { expand(s.in(), s.in("i % 4"), s.out(n / 4 * 6), s.out(1), {}, s.on); }},
-    {"segment-reduce", [](Stop& s) { reduce(s.in(), s.out(100), {.segments = s.uneven()}, s.on); }},
+    {"segment-reduce", reduce_short_segments},
+    {"segment-reduce-long", reduce_long_segments},
     {"segment-scan", [](Stop& s) { scan(s.in(), s.out(), {.segments = s.uneven()}, s.on); }},
     {"segment-difference", [](Stop& s) { difference_in_place(s, s.uneven()); }},
     {"segment-sort", [](Stop& s) { sort(s.in(), s.out(), {.segments = s.uneven()}, s.on); }},

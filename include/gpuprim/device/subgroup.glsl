@@ -17,7 +17,7 @@
 
 #include "gpuprim/device/shuffle.glsl"
 
-// Does `statement` for each `power` of two below a `limit` of at most 128. NVIDIA's driver would not unroll such a loop.
+// Does `statement` for each `power` of two below a `limit` of at most 128. NVIDIA's driver would not unroll a loop.
 #define GPUPRIM_FOR_EACH_POWER(power, limit, statement) \
   GPUPRIM_FOR_POWER(1u, power, limit, statement)        \
   GPUPRIM_FOR_POWER(2u, power, limit, statement)        \
@@ -34,7 +34,7 @@
 
 #define GPUPRIM_DEFINE_GROUP_FOLDS(name, T, op, width)                                                  \
   T name##_inclusive_scan(T value) {                                                                    \
-    GPUPRIM_FOR_EACH_POWER(delta, width, {                                                             \
+    GPUPRIM_FOR_EACH_POWER(delta, width, {                                                              \
       const T before = gpuprim_shuffle_up(value, delta, uint(width));                                   \
       if (gpuprim_lane_within(width) >= delta) value = op(before, value);                               \
     })                                                                                                  \
@@ -45,7 +45,7 @@
     return gpuprim_lane_within(width) == 0u ? init : op(init, before);                                  \
   }                                                                                                     \
   T name##_reduce_to_first(T value, uint count) {                                                       \
-    GPUPRIM_FOR_EACH_POWER(delta, width, {                                                             \
+    GPUPRIM_FOR_EACH_POWER(delta, width, {                                                              \
       const T after = gpuprim_shuffle_xor(value, delta);                                                \
       if (count >= uint(width) || gpuprim_lane_within(width) + delta < count) value = op(value, after); \
     })                                                                                                  \

@@ -47,7 +47,8 @@ bool sums_f32(const gpuprim_function& op) {
   for (uint32_t field = 0; field < op.result_count; ++field) {
     const gpuprim_node& sum = plugin::result_node(op, field);
     if (sum.opcode != GPUPRIM_NODE_ADD || sum.type != GPUPRIM_F32) return false;
-    if (!is_field_of_either(op.nodes[sum.args[0]], field) || !is_field_of_either(op.nodes[sum.args[1]], field)) return false;
+    if (!is_field_of_either(op.nodes[sum.args[0]], field) || !is_field_of_either(op.nodes[sum.args[1]], field))
+      return false;
   }
   return plugin::is_present(op);
 }

@@ -1,5 +1,5 @@
-// The forms of operators for which there are quicker kernels. They are told from the nodes, so a custom operator of such
-// a form gets those kernels too.
+// The forms of operators for which there are quicker kernels. They are told from the nodes, so a custom operator of
+// such a form gets those kernels too.
 #pragma once
 
 #include "plugins/common/plan.hpp"
@@ -24,7 +24,9 @@ class UnflaggedOperator {
  public:
   explicit UnflaggedOperator(const gpuprim_function& op);
 
-  [[nodiscard]] gpuprim_function function() const { return {nodes_.data(), results_.data(), static_cast<uint32_t>(nodes_.size()), fields_}; }
+  [[nodiscard]] gpuprim_function function() const {
+    return {nodes_.data(), results_.data(), static_cast<uint32_t>(nodes_.size()), fields_};
+  }
 
  private:
   uint32_t fields_;

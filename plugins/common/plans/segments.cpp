@@ -82,7 +82,8 @@ class SegmentBlocks {
  public:
   // Its scratch is taken whether or not it suits, so that none grows when a length shrinks.
   SegmentBlocks(Plan& plan, const Fields& item) : plan_(plan) {
-    const uint64_t cells = std::min(ceil_div(plan.length(), uint64_t{1} << least_cell_bits), uint64_t{1} << most_cells_bits);
+    const uint64_t cells =
+        std::min(ceil_div(plan.length(), uint64_t{1} << least_cell_bits), uint64_t{1} << most_cells_bits);
     arguments_ = {.cells = plan.scratch(cells * sizeof(simt::Cell)),
                   .totals = plan.scratch(cells * item.size()),
                   .cell_bits = std::max<uint64_t>(std::bit_width(plan.length() >> most_cells_bits), least_cell_bits),
@@ -93,7 +94,8 @@ class SegmentBlocks {
   [[nodiscard]] bool suit(const Tile& tile, const Kernel& kernel) const {
     const gpuprim_plugin_segments& segments = plan_.segments();
     const uint64_t most = std::max<uint64_t>(plan_.length() / tile.items() * 2, kernel.resident_blocks());
-    return !plugin::is_present(segments.begin) && segments.length <= std::min<uint64_t>(most, plan_.capabilities().max_blocks);
+    return !plugin::is_present(segments.begin) &&
+           segments.length <= std::min<uint64_t>(most, plan_.capabilities().max_blocks);
   }
 
   void run(const Kernel& kernel) {

@@ -81,7 +81,10 @@ struct SortTiles {
       : count(tuning.count, std::max(key.word_bytes(), item.register_bytes() / 2)),
         partition(tuning.partition, item.register_bytes()),
         finish_holds_keys(plan.tuning().pair_finish.threads != 0 && key.word_bytes() == 4 && item.size() == 8),
-        finish(!key.always_stable() ? tuning.key_finish : finish_holds_keys ? plan.tuning().pair_finish : tuning.finish, item.size()),
+        finish(!key.always_stable() ? tuning.key_finish
+               : finish_holds_keys  ? plan.tuning().pair_finish
+                                    : tuning.finish,
+               item.size()),
         sector_items(sector_items_for(plan.capabilities(), partition, item)) {
     const Capabilities& device = plan.capabilities();
     // What each kernel keeps for each warp, and the like.
@@ -95,7 +98,8 @@ struct SortTiles {
     if (!key.always_stable()) {
       // Shaders keep the counters where the keys will be.
       finish.fit(device.shared_bytes, key.word_bytes(), 2, [&] {
-        return (plan.tuning().for_shaders ? 0 : std::max(4U << bin_bits(), counter_bytes(device, finish))) + small_arrays;
+        return (plan.tuning().for_shaders ? 0 : std::max(4U << bin_bits(), counter_bytes(device, finish))) +
+               small_arrays;
       });
       return;
     }
@@ -202,6 +206,9 @@ struct SortSetup {
     tiles.declare(kernels);
     if (splits_apart) kernels.kernel("sort_split", simt::digits);
     kernels.constant("always_stable", key.always_stable() ? 1 : 0);
+    // Floats have their quantiles, and wider keys would need too many levels.
+    const bool may_start_low = key.always_stable() && key.word_bytes() == 4 && quantile_cell_bits == 0;
+    kernels.constant("may_start_low", may_start_low ? 1 : 0);
     kernels.constant("may_be_distinct", key.may_be_distinct() ? 1 : 0);
     kernels.constant("quantile_cell_bits", quantile_cell_bits);
     kernels.constant("ahead_length", ahead_length);
@@ -229,7 +236,8 @@ struct SortSetup {
 class Levels {
  public:
   // The first level has at most `first_segments`. A segmented sort has `cells` to claim, and the plain one has none.
-  Levels(Plan& plan, const Program& program, const SortSetup& setup, const FullSink& spare, uint64_t first_segments, uint64_t cells)
+  Levels(Plan& plan, const Program& program, const SortSetup& setup, const FullSink& spare, uint64_t first_segments,
+         uint64_t cells)
       : plan_(plan),
         program_(program),
         tuning_(setup.tuning),

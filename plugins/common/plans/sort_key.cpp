@@ -133,7 +133,8 @@ ItemOfKey::ItemOfKey(const gpuprim_sort_operation& sort, const Fields& item, con
   uint32_t later_bits = key.word_bits()[0];
   for (const FieldType type : item.types()) {
     later_bits -= bits_of(type);
-    uint32_t order = nodes.cast(later_bits != 0 ? nodes.with(GPUPRIM_NODE_SHR, word, later_bits) : word, bits_type(type));
+    uint32_t order =
+        nodes.cast(later_bits != 0 ? nodes.with(GPUPRIM_NODE_SHR, word, later_bits) : word, bits_type(type));
     if ((sort.descending_fields >> fields_ & 1U) != 0) {
       order = nodes.with(GPUPRIM_NODE_XOR, order, low_bits(bits_of(type)));
     }

@@ -5,7 +5,7 @@
 const u32 bins = 1u << finish_bin_bits;
 const u32 bins_each = bins / finish_threads;
 
-// A warp orders its entries together with `halo` of them on either side, so it sees the whole of any bin that it touches.
+// A warp orders its entries with `halo` of them on either side, so it sees the whole of any bin that it touches.
 // Each lane takes an odd number more, and enough that ordinary bins fit however few the lanes are.
 const u32 halo_each = 32u / lanes | 1u;
 const u32 halo = lanes * halo_each / 2u;

@@ -1,5 +1,5 @@
-// Sorts items on chip, stably. They stay where they were loaded. What is dealt is a tag for each: the top bits of its key
-// within the job's keys, then its index.
+// Sorts items on chip, stably. They stay where they were loaded. What is dealt is a tag for each: the top bits of its
+// key within the job's keys, then its index.
 
 const u32 tag_key_bits = 31u - finish_index_bits;  // the top bit marks a slot past the end
 const u32 tag_index_mask = (1u << finish_index_bits) - 1u;
@@ -12,17 +12,14 @@ const u32 extra_words = FINISH_HOLDS_KEYS != 0 ? finish_slots : 0u;
 #define TAG(place) pool[halo + place]
 
 #if FINISH_HOLDS_KEYS
-// Items of two words stay in registers, with their keys after the tags, until the order is known. Then they take all
-// the pool. So a job of pairs can be as long as one of keys.
-Item kept[finish_items];
-
-void keep_item(u32 k, Item item) {
-  kept[k] = item;
-  pool[pool_words + slot(k)] = key_of(item);
-}
+// Of items of two words only the keys are kept, after the tags, until the order is known. Then the items are loaded
+// again and take all the pool. So a job of pairs can be as long as one of keys.
+void keep_item(u32 k, Item item) { pool[pool_words + slot(k)] = key_of(item); }
 Key key_of_entry(u32 tag) { return pool[pool_words + (tag & tag_index_mask)] - range.lowest; }
 
 void share_kept_items() {
+  Item kept[finish_items];
+  load_job(kept);
   barrier();
   FOR_EACH(k, finish_items) {
     pool[slot(k)] = kept[k].words[0];

@@ -18,7 +18,7 @@ Item followed_by(Total total, Item item) { return choose(total.present, fold(tot
 void add(inout Total total, Item item) { total = Total(followed_by(total, item), true); }
 Item after_init(Item total) { return followed_by(total_of_init(), total); }
 
-// An exact sum of floats tests its terms for denormals, unless the warp has found that none can arise. A fineness is the
+// An exact sum of floats tests its terms for denormals, unless the warp has found that none arise. A fineness is the
 // least of the items' own, and starts as all_coarse. WITH_TERMS does `statement`, which folds only those items.
 const u32 all_coarse = ~0u;
 #if SUMS_F32 && !PRESERVES_DENORMALS32

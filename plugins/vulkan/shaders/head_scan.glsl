@@ -30,5 +30,6 @@ void scan_row_from_heads(inout Item own[run], u32 heads, inout Total carry, bool
 void scan_from_heads(inout Item items[rows][run], u32 heads, inout Total carry, bool leaves_own_out) {
   u32 fineness = with_term(all_coarse, carry.value);
   FOR_EACH_ITEM(row, k) fineness = with_term(fineness, items[row][k]);
-  WITH_TERMS(fineness, FOR_EACH_ROW(row) scan_row_from_heads(items[row], marks_in_row(heads, row), carry, leaves_own_out))
+  WITH_TERMS(fineness,
+             FOR_EACH_ROW(row) scan_row_from_heads(items[row], marks_in_row(heads, row), carry, leaves_own_out))
 }

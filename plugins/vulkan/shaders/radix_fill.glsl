@@ -3,7 +3,9 @@
 // Writes the chunk's places of the sorted segment to the output. Each warp takes a stretch of them.
 void write_chunk(ChunkWork work) {
 #if !ALWAYS_STABLE
-  if (thread_index() < digits) offsets[thread_index()] = Offset(work.segment.first) + load_counter(rows_of(work.segment), 0u);
+  if (thread_index() < digits) {
+    offsets[thread_index()] = Offset(work.segment.first) + load_counter(rows_of(work.segment), 0u);
+  }
   barrier();
   const u32 each = ceil_div(work.count, partition_threads) * lanes;
   Offset place = Offset(work.first + min(warp_index() * each, work.count));

@@ -102,12 +102,12 @@ void order_tile(bool stable, ChunkWork work, Item items[partition_items], u32 co
     }                                                                                               \
   }
 
-#define STORE_ALL_ITEMS(Sink, work, count)                                                                           \
-  {                                                                                                                  \
-    u32 place = thread_index();                                                                                      \
+#define STORE_ALL_ITEMS(Sink, work, count)                                                                             \
+  {                                                                                                                    \
+    u32 place = thread_index();                                                                                        \
     [[dont_unroll]] for (; place + (together - 1u) * partition_threads < count; place += together * partition_threads) \
-      STORE_ITEMS(Sink, work, together, place)                                                                       \
-    [[dont_unroll]] for (; place < count; place += partition_threads) STORE_ITEMS(Sink, work, 1u, place)             \
+      STORE_ITEMS(Sink, work, together, place)                                                                         \
+    [[dont_unroll]] for (; place < count; place += partition_threads) STORE_ITEMS(Sink, work, 1u, place)               \
   }
 
 void store_ordered_tile(ChunkWork work) {
@@ -123,7 +123,8 @@ void store_ordered_tile(ChunkWork work) {
 // Each tile is stored while the next is on its way from memory. Tiles keep their order among each other. Within one,
 // order matters only if it has items that are distinct.
 void move_chunk(ChunkWork work, Offset cursor) {
-  Bucket bucket = Bucket(cursor, u32(u32(work.segment.to) == place_output ? arguments.output_lag : arguments.spare_lag), 0u);
+  const u32 lag = u32(u32(work.segment.to) == place_output ? arguments.output_lag : arguments.spare_lag);
+  Bucket bucket = Bucket(cursor, lag, 0u);
   for (u32 done = 0u;;) {
     const u32 count = min(work.count - done, partition_capacity);
     const u64 share_first = work.first + (done + partition_share());

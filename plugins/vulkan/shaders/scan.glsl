@@ -57,7 +57,8 @@ void scan_tile(u32 tile, u64 count, u64 out_count) {
   WITH_TERMS(fineness, total = scan_share(items))
   const Prefix prefix = find_warp_prefix(tile, total);
   if (agreed(Init_present || prefix.present)) {
-    WITH_TERMS(with_term(fineness, prefix.value), FOR_EACH_ITEM(row, k) items[row][k] = fold(prefix.value, items[row][k]))
+    WITH_TERMS(with_term(fineness, prefix.value),
+               FOR_EACH_ITEM(row, k) items[row][k] = fold(prefix.value, items[row][k]))
     if (EXCLUSIVE != 0 && lane_index() == 0u) items[0][0] = prefix.value;
   }
   const Share stored = share_of_tile(tile, out_count);

@@ -33,7 +33,7 @@ void queue_range(ItemRange range) {
   }
   Queued queued = Queued(0u, 0u, 0u);
   if (lane_index() == 0u) {
-    queued = queue_segment(0u, range.first, range.count, top_digits(), from);
+    queued = queue_segment(0u, range.first, range.count, chunks_for(range.count), top_digits(), from);
   }
   queued = Queued(gpuprim_shuffle(queued.index, 0u), gpuprim_shuffle(queued.first_chunk, 0u),
                   gpuprim_shuffle(queued.chunk_count, 0u));

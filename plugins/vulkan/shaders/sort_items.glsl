@@ -39,7 +39,9 @@ Item item_of(Key key) { return ItemOfKey_apply(words_of(key), words_of(key)); }
 #endif
 
 // Whether radix_fill.glsl takes the place of its partition.
-bool is_written_anew(SortSegment segment) { return ALWAYS_STABLE == 0 && MAY_BE_DISTINCT == 0 && u32(segment.shift) == 0u; }
+bool is_written_anew(SortSegment segment) {
+  return ALWAYS_STABLE == 0 && MAY_BE_DISTINCT == 0 && u32(segment.shift) == 0u;
+}
 
 bool fills_head() { return Head_present && arguments.head_length != 0ul; }
 

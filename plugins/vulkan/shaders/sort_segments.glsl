@@ -14,6 +14,9 @@ shared u32 group_ends[digits];
 shared bool leads_group[digits];
 DEFINE_BLOCK_EXCLUSIVE_SUM(Offset)
 #include "plugins/vulkan/shaders/sort_quantiles.glsl"
+#if defined(KERNEL_sort_start) && MAY_START_LOW
+#include "plugins/vulkan/shaders/sort_skew.glsl"
+#endif
 
 void link_chunks(Queued queued, u32 first, u32 stride) {
   for (u32 k = first; k < queued.chunk_count; k += stride) {
@@ -21,11 +24,14 @@ void link_chunks(Queued queued, u32 first, u32 stride) {
   }
 }
 
-// Adds a segment to `level`, whose lists are the arguments' next ones.
-Queued queue_segment(u32 level, u64 first, u64 count, Digits by, u32 from) {
+// Its share of the next level's chunks.
+u32 chunks_for(u64 count) {
   const u64 all_tiles = ceil_div(item_count(), u64(partition_capacity));
-  const u64 tiles = ceil_div(count, u64(partition_capacity));
-  const u32 chunks = u32(ceil_div(tiles, ceil_div(all_tiles, arguments.next_chunk_target)));
+  return u32(ceil_div(ceil_div(count, u64(partition_capacity)), ceil_div(all_tiles, arguments.next_chunk_target)));
+}
+
+// Adds a segment to `level`, whose lists are the arguments' next ones.
+Queued queue_segment(u32 level, u64 first, u64 count, u32 chunks, Digits by, u32 from) {
   const u32 row_units = count < narrow_segment ? 1u : offset_bytes / 2u;
 
   const Queued queued =
@@ -38,8 +44,8 @@ Queued queue_segment(u32 level, u64 first, u64 count, Digits by, u32 from) {
 }
 
 // The same for the whole block, which shares the work of a segment with many chunks.
-void queue_segment_together(u32 level, u64 first, u64 count, Digits by, u32 from) {
-  if (thread_index() == 0u) queued_together = queue_segment(level, first, count, by, from);
+void queue_segment_together(u32 level, u64 first, u64 count, u32 chunks, Digits by, u32 from) {
+  if (thread_index() == 0u) queued_together = queue_segment(level, first, count, chunks, by, from);
   barrier();
   link_chunks(queued_together, thread_index(), digits);
 }
@@ -129,8 +135,14 @@ void sort_start() {
       by = Digits(Key(0), digit_bits, true);
     }
 #endif
+#if defined(KERNEL_sort_start) && MAY_START_LOW
+    if (by.shift > digit_bits && !fills_head() && is_skewed(count, by)) {
+      if (thread_index() == 0u) TOTALS.starts_low = 1u;
+      by = Digits(Key(0), 0u, false);
+    }
+#endif
   }
-  queue_segment_together(0u, 0ul, count, by, from);
+  queue_segment_together(0u, 0ul, count, chunks_for(count), by, from);
 }
 
 // Sums each digit over the chunks, and fills `starts`.
@@ -200,16 +212,16 @@ void queue_buckets(SortSegment segment, KeyRange range, u32 to, u32 next_level) 
     const Key low = Key(segment.low + (u64(digit) << shift));
     Digits by = Digits(low, shift_for(shift, digit_bits), spreads(segment));
     if (spreads(segment) && shift == 0u) by = digits_of(keys_at_quantile(u32(low), range));
-    link_chunks(queue_segment(next_level, first, count, by, to), 0u, 1u);
+    link_chunks(queue_segment(next_level, first, count, chunks_for(count), by, to), 0u, 1u);
   }
 }
 
-// From the input, the first move goes where an unbroken series of them would end in the output.
-u32 destination(SortSegment segment) {
+// From the input, the first move goes where a series of so many more would end in the output.
+u32 destination(SortSegment segment, u32 later_moves) {
   if (is_written_anew(segment)) return place_output;
   const u32 from = u32(segment.from);
   if (from != place_input) return from == place_output ? place_spare : place_output;
-  return arguments.in_place != 0ul || ceil_div(u32(segment.shift), digit_bits) % 2u == 1u ? place_spare : place_output;
+  return arguments.in_place != 0ul || later_moves % 2u == 1u ? place_spare : place_output;
 }
 
 void sort_split() {
@@ -229,15 +241,26 @@ void sort_split() {
     const u64 low_digit = ends.lowest - segment.low >> u32(segment.shift);
     const u64 high_digit = ends.highest - segment.low >> u32(segment.shift);
     const bool guessed_wrong = ends.lowest < segment.low || high_digit >= digits;
+    const bool starts_low = MAY_START_LOW != 0 && TOTALS.starts_low != 0u;
     u32 to = place_nowhere;
     if (range.lowest == range.highest) {
       deliver(segment, from);
-    } else if (guessed_wrong || low_digit == high_digit) {
-      queue_segment_together(next_level, segment.first, segment.count, digits_of(range), from);
+    } else if (!starts_low && (guessed_wrong || low_digit == high_digit)) {
+      queue_segment_together(next_level, segment.first, segment.count, chunks_for(segment.count), digits_of(range),
+                             from);
     } else {
-      to = destination(segment);
+      // Counting from there leaves the lowest digit as it is.
+      const Digits higher = Digits(range.lowest - range.lowest % digits, u32(segment.shift) + digit_bits, false);
+      const u32 higher_bits = shift_for(bit_width(range.highest - higher.low), higher.shift);
+      to = destination(segment, ceil_div(starts_low ? higher_bits : u32(segment.shift), digit_bits));
       scan_rows(segment);
-      queue_buckets(segment, range, to, next_level);
+      if (!starts_low) {
+        queue_buckets(segment, range, to, next_level);
+      } else if (higher_bits != 0u) {
+        queue_segment_together(next_level, 0ul, segment.count, segment.chunk_count, higher, to);
+      } else {
+        deliver(segment, to);
+      }
     }
     memory_barrier();
     if (thread_index() == 0u) SEGMENT(index).to = u8(to);

@@ -46,6 +46,7 @@ struct SortLevel {
 layout(buffer_reference, scalar, buffer_reference_align = 4) buffer SortTotals {
   SortLevel levels[max_sort_levels + 1u];
   u32 jobs;
+  u32 starts_low;
 };
 const u32 sort_totals_words = 3u * (max_sort_levels + 1u) + 2u;
 

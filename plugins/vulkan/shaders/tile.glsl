@@ -65,9 +65,9 @@ bool has(Share share, u32 row, u32 k) { return i32(offset_of(row, k)) < share.le
   }
 
 // Items past the end are zero.
-#define LOAD_SHARE(Source, share, items)                                                         \
-  LOAD_RUNS_OR_ELSE(Source, share, items) {                                                      \
-    FOR_EACH_ITEM(row, k) items[row][k] = ZERO(Source##_Item);                                   \
+#define LOAD_SHARE(Source, share, items)                                                      \
+  LOAD_RUNS_OR_ELSE(Source, share, items) {                                                   \
+    FOR_EACH_ITEM(row, k) items[row][k] = ZERO(Source##_Item);                                \
     FOR_EACH_HELD(share, row, k, items[row][k] = Source##_at(share.first, offset_of(row, k))) \
   }
 
