@@ -144,6 +144,7 @@ TEST_CASE("float sums keep their denormals") {
           // Zeros, but for a pair of neighbours and a pair in two tiles: few enough for every grouping to be exact.
           constexpr uint64_t sign = uint64_t{1} << 31U;
           Items input(GPUPRIM_F32, 30'000);
+          for (uint64_t i = 0; i < input.size(); ++i) input.set_bits(i, 0, 0);
           for (const auto& [first, second] : {std::pair{100U, 101U}, std::pair{4000U, 25'000U}}) {
             input.set_bits(first, 0, exponent << 23U | 1U);
             input.set_bits(second, 0, sign | exponent << 23U);
