@@ -20,12 +20,12 @@ bool selects_second(const gpuprim_function& op, uint32_t field) {
   return result.opcode == GPUPRIM_NODE_SELECT && is_field(op.nodes[result.args[1]], GPUPRIM_NODE_OPERAND_B, field);
 }
 
-// How often nodes take that field of an operand as an argument.
+// How often nodes take that field, of an operand or of the result, as an argument.
 uint32_t count_uses(const gpuprim_function& op, uint32_t field) {
   uint32_t uses = 0;
   for (const gpuprim_node& node : plugin::nodes_of(op)) {
     for (const uint32_t argument : std::span(node.args, arity_of(node.opcode))) {
-      uses += is_field_of_either(op.nodes[argument], field) ? 1 : 0;
+      uses += is_field_of_either(op.nodes[argument], field) || argument == op.results[field] ? 1 : 0;
     }
   }
   return uses;

@@ -1,5 +1,4 @@
-// The forms of operators for which there are quicker kernels. They are told from the nodes, so a custom operator of
-// such a form gets those kernels too.
+// The forms of operators for which there are quicker kernels. They are told from the nodes, not by name.
 #pragma once
 
 #include "plugins/common/plan.hpp"

@@ -91,9 +91,11 @@ class SegmentBlocks {
   }
 
   // Whether the segments are few, or fill half a tile on average.
-  [[nodiscard]] bool suit(const Tile& tile, const Kernel& kernel) const {
+  [[nodiscard]] bool suit(const Tile& tile) const {
     const gpuprim_plugin_segments& segments = plan_.segments();
-    const uint64_t most = std::max<uint64_t>(plan_.length() / tile.items() * 2, kernel.resident_blocks());
+    // The choice decides how floats are grouped, so it may not depend on how many blocks the compiler makes fit.
+    const uint64_t few = uint64_t{tile.blocks} * 3 / 2 * plan_.capabilities().multiprocessors;
+    const uint64_t most = std::max(plan_.length() / tile.items() * 2, few);
     return !plugin::is_present(segments.begin) &&
            segments.length <= std::min<uint64_t>(most, plan_.capabilities().max_blocks);
   }
@@ -143,8 +145,7 @@ void plan_segment_reduce(Plan& plan, const gpuprim_reduce_operation& reduce) {
   walks.take(&simt::WalkArguments::closers, 2 * sizeof(uint64_t));
   if (has_blocks) {
     SegmentBlocks blocks(plan, item);
-    const Kernel& kernel = program["segment_blocks"];
-    if (blocks.suit(walks.tile(), kernel)) return blocks.run(kernel);
+    if (blocks.suit(walks.tile())) return blocks.run(program["segment_blocks"]);
   }
   walks.launch(program["segment_reduce"]);
   walks.launch(program["close_segments"]);

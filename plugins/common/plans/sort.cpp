@@ -96,10 +96,10 @@ struct SortTiles {
     // An odd number of items for each thread keeps the windows of tags even, and free of bank conflicts.
     finish.items |= 1U;
     if (!key.always_stable()) {
-      // Shaders keep the counters where the keys will be.
+      // Shaders keep the counters where the keys will be, and may have warps of only four lanes.
       finish.fit(device.shared_bytes, key.word_bytes(), 2, [&] {
-        return (plan.tuning().for_shaders ? 0 : std::max(4U << bin_bits(), counter_bytes(device, finish))) +
-               small_arrays;
+        if (plan.tuning().for_shaders) return small_arrays + finish.threads / device.lanes * 16;
+        return std::max(4U << bin_bits(), counter_bytes(device, finish)) + small_arrays;
       });
       return;
     }

@@ -1,4 +1,4 @@
-// What the sort's kernels hand each other in scratch, laid out and explained in plugins/simt/sort_state.h.
+// What the sort's kernels hand each other in scratch, as explained in plugins/simt/sort_state.h, which gives the sizes.
 
 const u32 digit_bits = 8u;
 const u32 digits = 1u << digit_bits;
