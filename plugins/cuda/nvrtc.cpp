@@ -75,16 +75,20 @@ class Nvrtc::Library {
     options.push_back(concat("--gpu-architecture=", native ? "sm_" : "compute_", target));
     // Since 12.9 NVRTC has a cache of its own, which would hold a second copy of ours.
     if (std::pair(major_, minor_) >= std::pair(12, 9)) options.emplace_back("--no-cache");
-    std::vector<const char*> words = gpu::rtc_options(options);
 
-    const Program program = create(source, headers);
-    const nvrtcResult result = nvrtcCompileProgram(program.get(), static_cast<int>(words.size()), words.data());
-    if (result != NVRTC_SUCCESS) {
-      plugin::log(GPUPRIM_LOG_DEBUG, "cuda: this source does not compile:\n", source);
-      const std::string log = output(program, nvrtcGetProgramLogSize, nvrtcGetProgramLog);
-      check(result, concat(" for sm_", compute_capability, ":\n", gpu::start_of_log(log)));
+    Attempt last = attempt(source, headers, options);
+    // Fully optimised, a kernel can need more predicates at once than there are, and ptxas 13.0 then gives up.
+    if (last.log.find("Register allocation failed") != std::string::npos) {
+      plugin::log(GPUPRIM_LOG_INFO, "cuda: ptxas ran out of registers, so a kernel is optimised less");
+      options.emplace_back("--ptxas-options=-O1");
+      last = attempt(source, headers, options);
     }
-    return native ? output(program, nvrtcGetCUBINSize, nvrtcGetCUBIN) : output(program, nvrtcGetPTXSize, nvrtcGetPTX);
+    if (last.result != NVRTC_SUCCESS) {
+      plugin::log(GPUPRIM_LOG_DEBUG, "cuda: this source does not compile:\n", source);
+      check(last.result, concat(" for sm_", compute_capability, ":\n", gpu::start_of_log(last.log)));
+    }
+    return native ? output(last.program, nvrtcGetCUBINSize, nvrtcGetCUBIN)
+                  : output(last.program, nvrtcGetPTXSize, nvrtcGetPTX);
   }
 
  private:
@@ -93,6 +97,21 @@ class Nvrtc::Library {
     void operator()(nvrtcProgram program) const { library->nvrtcDestroyProgram(&program); }
   };
   using Program = std::unique_ptr<std::remove_pointer_t<nvrtcProgram>, Destroy>;
+
+  struct Attempt {
+    Program program;
+    nvrtcResult result;
+    std::string log;  // of a failure
+  };
+
+  [[nodiscard]] Attempt attempt(const std::string& source, gpu::EmbeddedFiles headers,
+                                const std::vector<std::string>& options) const {
+    const std::vector<const char*> words = gpu::rtc_options(options);
+    Program program = create(source, headers);
+    const nvrtcResult result = nvrtcCompileProgram(program.get(), static_cast<int>(words.size()), words.data());
+    std::string log = result != NVRTC_SUCCESS ? output(program, nvrtcGetProgramLogSize, nvrtcGetProgramLog) : "";
+    return {std::move(program), result, std::move(log)};
+  }
 
   void check(nvrtcResult result, const std::string& details = "") const {
     if (result == NVRTC_SUCCESS) return;

@@ -14,5 +14,5 @@
   }
 // clang-format on
 
-// An output may be pinned memory, and PCIe carries only these atomics: AMD GPUs can drop the others without a fault.
+// Outputs and scratch may be pinned, and PCIe carries only these atomics: AMD GPUs can drop the others without a fault.
 #define GPUPRIM_ONLY_ADD_AND_EXCHANGE 1

@@ -2,6 +2,7 @@
 // memory. Every lane has its own column of them, so that no data makes the atomics of a warp meet in a bank.
 #pragma once
 
+#include "plugins/simt/atomics.cuh"
 #include "plugins/simt/exact_sum_arguments.h"
 #include "plugins/simt/tile.cuh"
 
@@ -111,7 +112,7 @@ GPUPRIM_DEVICE void add_to_total(u32* total, ExactSumShared& shared) {
   for (u32 word = thread_index(); word < limb_words; word += threads) {
     if (shared.words[word] != 0) atomicAdd(&total[word], shared.words[word]);
   }
-  if (thread_index() == 0 && shared.specials != 0) atomicOr(&total[limb_words], shared.specials);
+  if (thread_index() == 0 && shared.specials != 0) atomic_or(&total[limb_words], shared.specials);
 }
 
 // A launch of one block gives the result itself.

@@ -2,6 +2,7 @@
 // first match closes. One block then reads the first stretch with a match again.
 #pragma once
 
+#include "plugins/simt/atomics.cuh"
 #include "plugins/simt/find_arguments.h"
 #include "plugins/simt/tile.cuh"
 
@@ -49,8 +50,8 @@ GPUPRIM_DEVICE void find_stretch(const FindArguments& arguments, const Bindings&
     if (thread_index() == 0) shared.stretches[slot ^ 1U] = next;
     if (!__syncthreads_or(found)) continue;
     if (thread_index() == 0) {
-      atomicOr(&posts[0], closed);
-      atomicMax(&posts[1], ~stretch);
+      atomic_or(&posts[0], closed);
+      atomic_max(&posts[1], ~stretch);
     }
     return;
   }

@@ -2,6 +2,7 @@
 // chooses the digit that holds the rank. The host launches as many as the worst keys need; spare ones return at once.
 #pragma once
 
+#include "plugins/simt/atomics.cuh"
 #include "plugins/simt/top_k_items.cuh"
 
 namespace gpuprim::simt {
@@ -67,7 +68,7 @@ GPUPRIM_DEVICE void post_bits(u32 (&halves)[2], Key bits) {
   for (u32 half = 0; half < sizeof(Key) / 4; ++half) {
     const u32 of_warp =
         device::warp_reduce(static_cast<u32>(u64{bits} >> 32 * half), [](u32 a, u32 b) { return a | b; });
-    if (lane_index() == 0 && of_warp != 0) atomicOr(&halves[half], of_warp);
+    if (lane_index() == 0 && of_warp != 0) atomic_or(&halves[half], of_warp);
   }
 }
 

@@ -4,6 +4,7 @@
 // chunks' order within a bucket, so the second level's chunks can be cut where blocks meet, and sum those blocks' rows.
 #pragma once
 
+#include "plugins/simt/atomics.cuh"
 #include "plugins/simt/radix_count.cuh"
 
 namespace gpuprim::simt {
@@ -62,7 +63,7 @@ GPUPRIM_DEVICE void sort_count_ahead(const SortArguments& arguments, const Bindi
     counted += work.count;
     // A counter that overflows loses its count. The first level is then counted again.
     if (shared.total != counted) {
-      if (thread_index() == 0) atomicOr(&ahead.overflowed, 1U);
+      if (thread_index() == 0) atomic_or(&ahead.overflowed, 1U);
       return;
     }
     if (thread_index() == 0) post_range(sorting.chunk(index), range);

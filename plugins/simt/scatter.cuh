@@ -1,6 +1,7 @@
 // Out[Target(i)] = In(i), or with an operator, Op(Out[Target(i)], In(i)).
 #pragma once
 
+#include "plugins/simt/atomics.cuh"
 #include "plugins/simt/tile.cuh"
 
 namespace gpuprim::simt {
@@ -9,27 +10,6 @@ using Item = In::Item;
 
 // As plugin.h numbers them. `builtins` has four bits for each field.
 enum class Builtin { sum = 1, prod, min, max, bit_and, bit_or, bit_xor };
-
-#ifdef GPUPRIM_ONLY_ADD_AND_EXCHANGE
-constexpr bool has_all_atomics = false;
-#else
-constexpr bool has_all_atomics = true;
-#endif
-
-// *place = update(*place). A narrow value is exchanged within the word that holds it.
-template <class T, class Update>
-GPUPRIM_DEVICE void atomic_update(T* place, Update update) {
-  using Word = Register<T>;
-  const u64 address = reinterpret_cast<u64>(place);
-  Word* word = global<Word>(address - address % sizeof(Word));
-  const u32 shift = 8 * (address % sizeof(Word));
-  const Word mask = Word{static_cast<T>(~T{0})} << shift;
-  // The first exchange guesses zero, and a miss tells what is there.
-  for (Word seen = 0, expected = 1; seen != expected;) {
-    expected = seen;
-    seen = atomicCAS(word, expected, (expected & ~mask) | Word{update(static_cast<T>(expected >> shift))} << shift);
-  }
-}
 
 template <u32 Field, class Stored, class T>
 GPUPRIM_DEVICE void combine_field(const Bindings& bound, Stored* place, T value, const Item& item) {

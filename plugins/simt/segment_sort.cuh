@@ -23,6 +23,11 @@ GPUPRIM_DEVICE bool runs_into_another(const Segments& segments, const u64* claim
   return last != cell && claims[last] != 0 && segments.range(claims[last] - 1).first < end;
 }
 
+GPUPRIM_DEVICE Queued queue_long(const Sorting& sorting, const ItemRange& range) {
+  return queue_segment(sorting, sorting.totals().levels[0], range.first, range.count, Digits::at_top(sorting),
+                       static_cast<Place>(sorting.arguments.from));
+}
+
 // Takes the place of sort_start, with a warp for each cell. Until the first level counts, its rows hold the claims.
 GPUPRIM_DEVICE void sort_list(const SortArguments& arguments, const Bindings& bound, NoShared& /*shared*/) {
   const Sorting sorting{arguments, bound};
@@ -38,15 +43,36 @@ GPUPRIM_DEVICE void sort_list(const SortArguments& arguments, const Bindings& bo
       queue_jobs(sorting, range.first, lane_index() == 0 ? range.count : 0, from);
       continue;
     }
-    Queued queued{};
-    if (lane_index() == 0) {
-      queued = queue_segment(sorting, sorting.totals().levels[0], range.first, range.count,
-                             {0, shift_for(arguments.key_bits, digit_bits)}, from);
-    }
+    const Queued queued = lane_index() == 0 ? queue_long(sorting, range) : Queued{};
     device::shuffle(queued, 0).link_chunks(sorting, lane_index(), lanes);
   }
 }
 
+// Takes the place of short_sort.cuh too, in one block with a thread for each segment. They are not ranges, and so are
+// disjoint unless an offset decreases. Then all are dropped.
+GPUPRIM_DEVICE void sort_list_few(const ListFewArguments& arguments, const Bindings& bound, NoShared& /*shared*/) {
+  const Sorting sorting{arguments.sort, bound};
+  const Segments segments{bound};
+  const u32 segment = thread_index();
+  ItemRange range{};
+  bool decreases = false;
+  if (segment < segments.count()) {
+    range = segments.range(segment);
+    decreases = segments.offset(segment + 1) < range.first;
+    segments.report_fault(segment, arguments.status);
+  }
+  clear_totals(sorting);
+  if (__syncthreads_or(decreases)) return;
+
+  const bool is_long = range.count > finish_capacity;
+  queue_jobs(sorting, range.first, is_long ? 0 : range.count, static_cast<Place>(arguments.sort.from));
+  const Queued queued = is_long ? queue_long(sorting, range) : Queued{};
+  for (device::lane_mask left = device::ballot(is_long); left != 0; left &= left - 1) {
+    device::shuffle(queued, first_lane(left)).link_chunks(sorting, lane_index(), lanes);
+  }
+}
+
 GPUPRIM_KERNEL(sort_list, SortArguments, NoShared, digits, 4)
+GPUPRIM_KERNEL(sort_list_few, ListFewArguments, NoShared, digits, 1)
 
 }  // namespace gpuprim::simt

@@ -106,4 +106,9 @@ struct SortArguments {
   u64 head_length;  // if not 0, so many sorted items go to Head, and the others nowhere
 };
 
+struct ListFewArguments {
+  SortArguments sort;
+  u64 status;
+};
+
 }  // namespace gpuprim::simt

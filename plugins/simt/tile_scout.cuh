@@ -17,7 +17,8 @@ class ScoutedTiles {
   template <class Arguments, class Operator, class Begin, class End>
   GPUPRIM_DEVICE void for_each(const Arguments& arguments, u64 count, Operator fold, Begin begin, End end) {
     constexpr u32 none = ~0U;
-    const u32 warp = warp_index();
+    // The shuffle shows that the lanes stay together. Where they might part, ptxas 13.0 can run out of predicates.
+    const u32 warp = device::shuffle(warp_index(), 0);
     // With a block for each tile, none should take two.
     const bool takes_more = u64{gridDim.x} * tile_items < count;
     const auto take = [&] {

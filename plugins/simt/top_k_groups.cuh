@@ -2,6 +2,7 @@
 // lane. The groups of a warp keep in step.
 #pragma once
 
+#include "plugins/simt/atomics.cuh"
 #include "plugins/simt/top_k_entries.cuh"
 
 namespace gpuprim::simt {
@@ -153,7 +154,7 @@ GPUPRIM_DEVICE void list_segment(const Contest& contest, u64 segment, u64 count)
   }
   const u64 first = atomicAdd(&contest.listed_pieces(), static_cast<u32>(pieces));
   const bool fits = first + pieces <= arguments.slots;
-  if (!fits) atomicMin(&contest.listed_pieces(), static_cast<u32>(arguments.slots));
+  if (!fits) atomic_min(&contest.listed_pieces(), static_cast<u32>(arguments.slots));
   for (u64 slot = first; slot < lesser(first + pieces, arguments.slots); ++slot) {
     global<ListedPiece>(arguments.pieces)[slot] = {segment, fits ? slot - first : ~u64{0}};
   }

@@ -321,6 +321,24 @@ TEST_CASE("expressions: every f16 and bf16 converts to f32 and back") {
   });
 }
 
+TEST_CASE("expressions: bytes change places in a wider word") {
+  run_case("expressions: swaps of bytes", [](Trial& trial) {
+    const auto two = [](const Item& item) { return (item[0] & 255) << 8 | (item[0] >> 8 & 255); };
+    const auto four = [](const Item& item) { return uint64_t{__builtin_bswap32(static_cast<uint32_t>(item[0]))}; };
+    for (const Type type : {GPUPRIM_U32, GPUPRIM_U64}) {
+      const Items input = make_inputs(trial.random, {type});
+      for (const Result& result :
+           Results{{"((a & 255) << 8) | ((a >> 8) & 255)", type, two},
+                   {"(u64(a & 255) << 8) | u64((a >> 8) & 255)", GPUPRIM_U64, two},
+                   {"(u64(u8(a)) << 8) | u64(u8(a >> 8))", GPUPRIM_U64, two},
+                   {"(u64(a & 255) << 24) | (u64(a & 65280) << 8) | u64((a >> 8) & 65280) | u64((a >> 24) & 255)",
+                    GPUPRIM_U64, four}}) {
+        check_results(trial, input, {result, {"a", type, [](const Item& item) { return item[0]; }}});
+      }
+    }
+  });
+}
+
 TEST_CASE("expressions: mixed signs compare by value, and a table is zero outside its range") {
   run_case("expressions: mixed signs and tables", [](Trial& trial) {
     const Items table = trial.input(GPUPRIM_PAIR(GPUPRIM_U16, GPUPRIM_I64), 64);

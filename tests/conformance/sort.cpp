@@ -497,6 +497,16 @@ TEST_CASE("sort does not take the largest key for padding") {
   });
 }
 
+TEST_CASE("sort orders two bytes that follow a whole word of the key") {
+  run_case(pitfall("sort of (u64,u8,u8) with few first fields"), [](Trial& trial) {
+    const Cut cut(trial, {}, Lengths(200, 100));
+    Items keys = trial.input(record({GPUPRIM_U64, GPUPRIM_U8, GPUPRIM_U8}), cut.length());
+    for (uint64_t i = 0; i < keys.size(); ++i) keys.set_bits(i, 0, i % 3);
+    check_sort(trial, with_values, keys);
+    check_sort(trial, with_values, keys, &cut);
+  });
+}
+
 TEST_CASE("sort is stable at every lane width") {
   run_case("sort of pairs with 257 keys", [](Trial& trial) {
     Items keys(GPUPRIM_U32, 3073);

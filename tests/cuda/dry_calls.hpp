@@ -90,6 +90,15 @@ class DryCalls {
                                      items(GPUPRIM_I32, 1), nullptr));
   }
 
+  void run_lengths_of_gathered(gpuprim_type type) {
+    const gpuprim_array* table = items(type);
+    const gpuprim_map_options map{.size = sizeof map, .tables = &table, .table_count = 1};
+    const auto keys = create<Array>(gpuprim_array_map, items(GPUPRIM_U32), "t0[x]", &map);
+    const gpuprim_run_length_options options{.size = sizeof options, .offsets = items(GPUPRIM_I64)};
+    require_ok(gpuprim_run_length_encode(stream_.get(), keys.get(), items(type), items(GPUPRIM_U32),
+                                         items(GPUPRIM_I64, 1), &options));
+  }
+
   void expand(gpuprim_type type) {
     require_ok(gpuprim_expand(stream_.get(), items(type), items(GPUPRIM_U32), items(type), nullptr, nullptr));
   }
@@ -202,6 +211,7 @@ inline void call_awkward_cases(DryCalls& calls) {
   calls.scatter(GPUPRIM_OPAQUE(13), nullptr);
   calls.scan(affine, "(a.0 * b.0, a.1 * b.0 + b.1)");
   calls.reduce(widest, "min");
+  calls.run_lengths_of_gathered(GPUPRIM_U64);
 }
 
 inline void call_every_type(DryCalls& calls) {

@@ -88,6 +88,8 @@ inline u32 warp_max(u32 value) { return fiber::machine->meet(fiber::Meeting::max
 
 inline device::lane_mask match_digit(u32 digit) { return fiber::machine->meet(fiber::Meeting::match, digit & 255U, 0); }
 #define GPUPRIM_HAS_MATCH_DIGIT 1
+#else
+#define GPUPRIM_ONLY_ADD_AND_EXCHANGE 1
 #endif
 
 // As on NVIDIA's GPUs, both conversions lose a NaN's sign and payload.

@@ -50,8 +50,9 @@ class Stop {
   }
 
   // 100 segments, empty or of a few items but for the last three: one for each of the segmented sort's methods.
-  segments uneven() {
-    return segments::offsets(in("i < 98 ? i * i / 8 : i == 98 ? 2500 : i == 99 ? 6000 : " + std::to_string(n), 101));
+  segments uneven(uint64_t count = 100) {
+    return segments::offsets(
+        in("i < 98 ? i * i / 8 : i == 98 ? 2500 : i == 99 ? 6000 : " + std::to_string(n), count + 1));
   }
 
   [[nodiscard]] std::vector<std::vector<uint64_t>> results() const {
@@ -144,7 +145,8 @@ const std::map<std::string, Call> calls{
     {"segment-reduce-long", reduce_long_segments},
     {"segment-scan", [](Stop& s) { scan(s.in(), s.out(), {.segments = s.uneven()}, s.on); }},
     {"segment-difference", [](Stop& s) { difference_in_place(s, s.uneven()); }},
-    {"segment-sort", [](Stop& s) { sort(s.in(), s.out(), {.segments = s.uneven()}, s.on); }},
+    {"segment-sort", [](Stop& s) { sort(s.in(), s.out(), {.segments = s.uneven(400)}, s.on); }},
+    {"segment-sort-few", [](Stop& s) { sort(s.in(), s.out(), {.segments = s.uneven()}, s.on); }},
     {"top-k", [](Stop& s) { top_k(s.in(), 100, s.out(100), s.out(100), {}, s.on); }},
     {"top-k-rows",
      [](Stop& s) { top_k(s.in(hash, 4000), 4, s.out(400), s.out(400), {.segments = segments::rows(100, 40)}, s.on); }},

@@ -232,6 +232,9 @@ struct SortSetup {
   }
 };
 
+// One block can list so many, and the device sorts them all at once.
+constexpr uint64_t few_segments = simt::digits;
+
 // Runs the levels for one word of the key after another. Its lists are sized for the worst keys.
 class Levels {
  public:
@@ -256,6 +259,7 @@ class Levels {
     // Jobs are half full on average, but for one within each segment and one beside it.
     // A claim that becomes a job has a cell's worth of items, which are in no other.
     most_jobs_ = std::max(4 * ceil_div(plan.length(), tiles_.finish.capacity), cells);
+    if (cells != 0) most_jobs_ += few_segments;
     for (uint32_t level = 0; level < levels; ++level) most_jobs_ += 2 * most_segments(level);
 
     arguments_.output_lag = lag_of(plan, setup.out.sink());
@@ -274,6 +278,9 @@ class Levels {
                                       (simt::digits + chunk_target(1)) * sizeof(simt::ChunkAhead));
     }
   }
+
+  // The first launch will then list all the segments, with no claims.
+  void list_few() { lists_few_ = true; }
 
   // Gives the address of the claims, which are to be made before `sort_word`.
   uint64_t clear_claims() {
@@ -343,6 +350,10 @@ class Levels {
 
   void start() {
     if (cells_ == 0) return plan_.launch(program_["sort_start"], 1, arguments_);
+    if (lists_few_) {
+      return plan_.launch(program_["sort_list_few"], 1,
+                          simt::ListFewArguments{arguments_, plan_.call().status.address});
+    }
     const Kernel& list = program_["sort_list"];
     const uint64_t cells_each = simt::digits / plan_.capabilities().lanes;
     plan_.launch(list, plan_.blocks_for(list, ceil_div(cells_, cells_each)), arguments_);
@@ -395,6 +406,7 @@ class Levels {
   uint64_t first_segments_;
   uint64_t cells_;
   bool has_quantiles_;
+  bool lists_few_ = false;
   uint64_t most_jobs_;
   simt::SortArguments arguments_{};
 };
@@ -453,6 +465,8 @@ void plan_segment_sort(Plan& plan, const gpuprim_sort_operation& sort, const gpu
   setup.declare_items(short_kernels);
   const Kernel& short_sort = plan.program(short_kernels)["short_sort"];
 
+  const bool may_list_few =
+      !plan.tuning().for_shaders && !plugin::is_present(segments.begin) && job_items == setup.tiles.finish.capacity;
   std::optional<Levels> levels;
   if (row_length > tile.capacity()) {
     const uint32_t cell_items = tile.capacity() + 1;
@@ -460,6 +474,7 @@ void plan_segment_sort(Plan& plan, const gpuprim_sort_operation& sort, const gpu
     setup.declare_levels(kernels, spare);
     kernels.constant("cell_items", cell_items);
     kernels.kernel("sort_list", simt::digits);
+    if (may_list_few) kernels.kernel("sort_list_few", few_segments);
     const Program& program = plan.program(kernels);
     const uint64_t longest = segments.length != 0 ? std::min(row_length, plan.length()) : 0;
     if (longest >= cell_items) {
@@ -468,6 +483,10 @@ void plan_segment_sort(Plan& plan, const gpuprim_sort_operation& sort, const gpu
     }
   }
 
+  if (levels && may_list_few && segments.length <= few_segments) {
+    levels->list_few();
+    return setup.for_each_word([&](const simt::SortArguments& round) { levels->sort_word(round); });
+  }
   const uint64_t blocks = short_sort_blocks(plan, short_sort, tile, setup.item, segments.length);
   setup.for_each_word([&](const simt::SortArguments& round) {
     plan.launch(

@@ -3,12 +3,11 @@
 // A narrow integer is held in 32 bits, extended as its type is, and a bool is an unsigned integer of one bit. The
 // prelude narrows each result, and tells the functions from `shl` on how many bits the type has.
 
-// Compilers see through a mask, but not through bitfieldExtract.
-u32 narrow(u32 value, int bits) { return value & ~0u >> (32 - bits); }
+u32 narrow(u32 value, int bits) { return bitfieldExtract(value, 0, bits); }
 i32 narrow(i32 value, int bits) { return bitfieldExtract(value, 0, bits); }
 
 // The bits of the type, and no others.
-u32 own_bits(u32 value, int bits) { return narrow(value, bits); }
+u32 own_bits(u32 value, int bits) { return bits == 32 ? value : narrow(value, bits); }
 u64 own_bits(u64 value, int bits) { return value; }
 
 u32 count_bits(u32 value) { return u32(bitCount(value)); }
