@@ -62,7 +62,8 @@ TEST_SUITE_BEGIN("nvtx");
 
 TEST_CASE("a call's launches are within one NVTX range of its name") {
   in_new_process([] {
-    const Operands operands(find_device("cuda:0"), 1U << 16U);
+    // Enough for a reduction to take two launches.
+    const Operands operands(find_device("cuda:0"), 1U << 20U);
     const auto calls = [&] {
       make_call("reduce", nullptr, operands);
       make_call("transform.expression", nullptr, operands);

@@ -3,6 +3,7 @@
 // A narrow integer is held in 32 bits, extended as its type is, and a bool is an unsigned integer of one bit. The
 // prelude narrows each result, and tells the functions from `shl` on how many bits the type has.
 
+// With a mask instead, NVIDIA's driver 580 sorts wrongly by the bytes of (u64, u8, u8).
 u32 narrow(u32 value, int bits) { return bitfieldExtract(value, 0, bits); }
 i32 narrow(i32 value, int bits) { return bitfieldExtract(value, 0, bits); }
 
