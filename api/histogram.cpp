@@ -108,8 +108,10 @@ Formula with_table(Call& call, FieldType item, const FloatBins& even, FieldType 
   }
   const Formula table = call.temporary(last->table_items.types(), even.bins);
   call.add_map({even.bins}, last->table_items, Destination(table));
-  if (!last->bin) last->bin = even.bin(item, table);
-  for (Column& column : last->bin.columns) column.storage = nullptr;
+  if (!last->bin) {
+    last->bin = even.bin(item, table);
+    for (Column& column : last->bin.columns) column.storage = nullptr;
+  }
   Formula bin = last->bin;
   for (Column& column : bin.columns) column.storage = table.column_of(0).storage;
   last.reset(kept.exchange(last.release()));

@@ -21,11 +21,8 @@ class ScoutedTiles {
     const u32 warp = device::shuffle(warp_index(), 0);
     // With a block for each tile, none should take two.
     const bool takes_more = u64{gridDim.x} * tile_items < count;
-    const auto take = [&] {
-      const u32 tile = take_tile(arguments.next_tile, 0);
-      return u64{tile} * tile_items < count ? tile : none;
-    };
-    if (thread_index() == 0) sides_[0].tile = take();
+    const auto unless_past_end = [&](u32 tile) { return u64{tile} * tile_items < count ? tile : none; };
+    if (thread_index() == 0) sides_[0].tile = unless_past_end(take_tile(arguments.next_tile, 0));
     __syncthreads();
     u32 earlier = none;
 #pragma unroll 1
@@ -37,7 +34,7 @@ class ScoutedTiles {
         u32 next = none;
         if (lane_index() == 0 && takes_more && tile != none) next = take_tile(arguments.next_tile, 0);
         if (earlier != none) other.warps.find(arguments, earlier, fold);
-        if (lane_index() == 0) other.tile = u64{next} * tile_items < count ? next : none;
+        if (lane_index() == 0) other.tile = unless_past_end(next);
       } else if (tile != none) {
         const Summary own = begin(tile, now.kept[warp]);
         if (lane_index() == 0) now.warps.totals[warp] = own;

@@ -49,7 +49,7 @@ class Stop {
     return items;
   }
 
-  // 100 segments, empty or of a few items but for the last three: one for each of the segmented sort's methods.
+  // Empty or of a few items, but for three that end the first 100: one for each of the segmented sort's methods.
   segments uneven(uint64_t count = 100) {
     return segments::offsets(
         in("i < 98 ? i * i / 8 : i == 98 ? 2500 : i == 99 ? 6000 : " + std::to_string(n), count + 1));

@@ -179,7 +179,6 @@ struct SortSetup {
   SortTiles tiles;
   FullSink out;
   bool long_offsets;
-  bool splits_apart;
   uint32_t quantile_cell_bits = 0;  // 0 for no table of quantiles
   uint32_t ahead_length = 0;        // 0 if it never counts ahead
 
@@ -191,8 +190,7 @@ struct SortSetup {
         tuning(item.size() <= 4 ? plan.tuning().narrow_sort : plan.tuning().wide_sort),
         tiles(plan, tuning, item, key),
         out(plan, sort.head_length != 0 ? gpuprim_sink{} : sort.out, item),
-        long_offsets(offset_bytes(plan) == 8),
-        splits_apart(plan.tuning().for_shaders) {}
+        long_offsets(offset_bytes(plan) == 8) {}
 
   void declare_items(Specialisation& kernels) const {
     kernels.constant("long_offsets", long_offsets ? 1 : 0);
@@ -201,10 +199,10 @@ struct SortSetup {
     kernels.sink("Out", out.sink(), item);
   }
 
-  void declare_levels(Specialisation& kernels, const FullSink& spare) const {
+  void declare_levels(const Plan& plan, Specialisation& kernels, const FullSink& spare) const {
     kernels.takes<simt::SortArguments>("SortArguments");
     tiles.declare(kernels);
-    if (splits_apart) kernels.kernel("sort_split", simt::digits);
+    if (plan.tuning().for_shaders) kernels.kernel("sort_split", simt::digits);
     kernels.constant("always_stable", key.always_stable() ? 1 : 0);
     // Floats have their quantiles, and wider keys would need too many levels.
     const bool may_start_low = key.always_stable() && key.word_bytes() == 4 && quantile_cell_bits == 0;
@@ -435,7 +433,7 @@ void plan_sort(Plan& plan, const gpuprim_sort_operation& sort) {
   }
   const FullSink spare(plan, sort.spare, setup.item);
   Specialisation kernels = plan.specialise("sort");
-  setup.declare_levels(kernels, spare);
+  setup.declare_levels(plan, kernels, spare);
   kernels.kernel("sort_start", simt::digits);
   if (setup.ahead_length != 0) kernels.kernel("sort_count_ahead", simt::ahead_threads);
   const Program& program = plan.program(kernels);
@@ -471,7 +469,7 @@ void plan_segment_sort(Plan& plan, const gpuprim_sort_operation& sort, const gpu
   if (row_length > tile.capacity()) {
     const uint32_t cell_items = tile.capacity() + 1;
     Specialisation kernels("segment_sort", call);
-    setup.declare_levels(kernels, spare);
+    setup.declare_levels(plan, kernels, spare);
     kernels.constant("cell_items", cell_items);
     kernels.kernel("sort_list", simt::digits);
     if (may_list_few) kernels.kernel("sort_list_few", few_segments);
