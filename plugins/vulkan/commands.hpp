@@ -55,9 +55,10 @@ class Commands {
     vk_.vkCmdFillBuffer(buffer_, buffer_of(memory), offset_of(memory), bytes, 0);
   }
 
+  void reset(VkQueryPool pool, uint32_t queries) { vk_.vkCmdResetQueryPool(buffer_, pool, 0, queries); }
+
   // The time at which all earlier commands are over.
   void timestamp(VkQueryPool pool, uint32_t query) {
-    vk_.vkCmdResetQueryPool(buffer_, pool, query, 1);
     vk_.vkCmdWriteTimestamp(buffer_, VK_PIPELINE_STAGE_BOTTOM_OF_PIPE_BIT, pool, query);
   }
 

@@ -17,18 +17,10 @@ namespace {
 // A copy of so many bytes over the bus outlasts a submission, and the host has the next one to prepare meanwhile.
 constexpr uint64_t prompt_copy_bytes = uint64_t{4} << 20U;
 
-// It is timed if it is given the device's timestamps.
 struct Event {
-  explicit Event(Timestamps* lender) : timestamps(lender), query(timed() ? lender->take() : Query{}) {}
-  Event(const Event&) = delete;
-  Event& operator=(const Event&) = delete;
-  ~Event() {
-    if (timed()) timestamps->give_back(query);
-  }
+  explicit Event(bool is_timed) : timed(is_timed) {}
 
-  [[nodiscard]] bool timed() const { return timestamps != nullptr; }
-
-  Timestamps* timestamps;
+  bool timed;
   Query query;
   Ticket ticket = 0;
 };
@@ -231,7 +223,7 @@ void Device::stream_synchronize(void* stream) {
 // The queue runs all streams' work in the order in which it came.
 void Device::stream_wait(void* stream, void* /*event*/) { require_running(stream, "wait for an event"); }
 
-void* Device::event_create(bool timed) { return handles_.make<Event>(timed ? &session().timestamps : nullptr); }
+void* Device::event_create(bool timed) { return handles_.make<Event>(timed); }
 
 void Device::event_destroy(void* event) { handles_.destroy(event); }
 
@@ -239,14 +231,15 @@ void Device::event_record(void* stream, void* event) {
   require_running(stream, "record an event");
   Queue& queue = session().queue;
   Event& ours = event_of(event);
-  ours.ticket = ours.query.pool != nullptr ? queue.record_timestamp(ours.query.pool, ours.query.index) : queue.latest();
-  if (ours.timed()) queue.end_call();
+  Timestamps& timestamps = session().timestamps;
+  ours.ticket = ours.timed && timestamps.has_clock() ? queue.record_timestamp(timestamps, ours.query) : queue.latest();
+  if (ours.timed) queue.end_call();
 }
 
 // Only the caller's events are timed. The pool asks about its own whenever it lends memory, which must not end a batch.
 bool Device::event_query(void* event) {
   const Event& ours = event_of(event);
-  if (ours.timed()) queue().submit(ours.ticket);
+  if (ours.timed) queue().submit(ours.ticket);
   return queue().reached(ours.ticket);
 }
 

@@ -33,9 +33,9 @@ Queue::Queue(const Context& context, uint32_t family, uint32_t index, Owner owne
 
 Queue::~Queue() { finish(); }
 
-Ticket Queue::record_timestamp(VkQueryPool pool, uint32_t query) {
+Ticket Queue::record_timestamp(Timestamps& timestamps, Query& query) {
   return record([&](Commands& commands) {
-    commands.timestamp(pool, query);
+    query = timestamps.write(commands, !has_timestamp_);
     if (!std::exchange(has_timestamp_, true)) due_ = Clock::now() + timed_batch_time;
   });
 }

@@ -7,7 +7,7 @@
 #include <list>
 #include <thread>
 
-#include "plugins/vulkan/commands.hpp"
+#include "plugins/vulkan/timestamps.hpp"
 
 namespace gpuprim::vulkan {
 
@@ -43,7 +43,7 @@ class Queue {
     commands.label_as_this_call();
     body(commands);
   }
-  Ticket record_timestamp(VkQueryPool pool, uint32_t query);
+  Ticket record_timestamp(Timestamps& timestamps, Query& query);
   void end_call();
 
   // Stands for all that has been recorded.

@@ -108,6 +108,32 @@ TEST_CASE("a timed call shares a submission with its events, which give no more 
   });
 }
 
+TEST_CASE("an event keeps its time while thousands of others are recorded") {
+  in_new_process([] {
+    const Array counter = warm_counter();
+    const auto timed = [&](const Event& start, const Event& stop) {
+      require_ok(gpuprim_event_record(nullptr, start.get()));
+      require_ok(increment(nullptr, counter));
+      require_ok(gpuprim_event_record(nullptr, stop.get()));
+    };
+    const auto between = [](const Event& start, const Event& stop) {
+      double seconds = 0;
+      require_ok(gpuprim_event_elapsed(start.get(), stop.get(), &seconds));
+      return seconds;
+    };
+    std::array<Event, 4> events;
+    for (Event& event : events) event = create<Event>(gpuprim_event_create, nullptr);
+    timed(events[0], events[1]);
+    const double first = between(events[0], events[1]);
+    for (int round = 1; round <= 1000; ++round) {
+      timed(events[2], events[3]);
+      if (round % 200 == 0) REQUIRE(between(events[2], events[3]) > 0);
+    }
+    REQUIRE(between(events[0], events[1]) == first);
+    REQUIRE(between(events[1], events[2]) > 0);
+  });
+}
+
 TEST_CASE("small arrays share allocations without overlapping, and a trim frees those") {
   in_new_process([] {
     const Array counter = warm_counter();
