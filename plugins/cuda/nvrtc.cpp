@@ -73,8 +73,12 @@ class Nvrtc::Library {
     const int target = newest_target_for(compute_capability);
     const bool native = target == compute_capability;
     options.push_back(concat("--gpu-architecture=", native ? "sm_" : "compute_", target));
-    // Since 12.9 NVRTC has a cache of its own, which would hold a second copy of ours.
-    if (std::pair(major_, minor_) >= std::pair(12, 9)) options.emplace_back("--no-cache");
+    if (std::pair(major_, minor_) >= std::pair(12, 9)) {
+      // NVRTC's own cache would hold a second copy of ours.
+      options.emplace_back("--no-cache");
+      // The threads share out a program's kernels. Their number can change the code, so it is the same everywhere.
+      options.emplace_back("--split-compile=8");
+    }
 
     Attempt last = attempt(source, headers, options);
     // Fully optimised, a kernel can need more predicates at once than there are, and ptxas 13.0 then gives up.
