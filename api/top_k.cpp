@@ -38,7 +38,7 @@ class TopK {
 
   void add_whole() {
     // With this many, a selection costs more than it spares the sort.
-    const uint64_t most_sorted = std::max(most_sorted_whole, 4 * std::min(k_, UINT64_MAX / 4));
+    const uint64_t most_sorted = std::max(most_sorted_whole, 8 * std::min(k_, UINT64_MAX / 8));
     const bool may_sort = k_ > largest_quick_k && !call_.stream().device().is_host();
     if (is_narrow() && k_ <= largest_selected_k && (!may_sort || in_.length > most_sorted_quickly)) {
       // No shorter input, which is sorted through two copies, may need more scratch.

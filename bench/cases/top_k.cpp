@@ -89,6 +89,10 @@ void sweep_top_k(Sweep& sweep) {
   add_k("top_k_2048", against_sort<2048>);
   add_k("top_k_65536", against_sort<k64k>);
   add_k("top_k_1048576", against_sort<k1m>);
+  // A larger share is taken from the head of a sort.
+  for (const gpu::Distribution keys : {kUniform, kEqual}) {
+    sweep.add({"top_k_ninth", "u32", against_sort<Sweep::kBaseLength / 9>, keys, Against::kOurSort});
+  }
 }
 
 }  // namespace bench

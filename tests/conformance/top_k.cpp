@@ -296,7 +296,7 @@ TEST_CASE("top-k needs no more scratch for a shorter input") {
         const Array indices = placeholder(GPUPRIM_I32, k);
         uint64_t needed = 0;
         for (const uint64_t length :
-             {0, 1, 5000, 5001, 2'097'152, 2'097'153, 3'000'001, 12'000'000, 12'000'001, 1 << 28}) {
+             {0, 1, 5000, 5001, 2'097'152, 2'097'153, 3'000'001, 24'000'000, 24'000'001, 1 << 28}) {
           trial.note("the largest " + std::to_string(k) + " of " + std::to_string(length));
           const Array in = placeholder(GPUPRIM_F32, length);
           const uint64_t before = std::exchange(needed, trial.dry_run([&](gpuprim_stream* on) {
