@@ -32,7 +32,8 @@ double time_on_cpu(Operands operands, const Effort& effort) {
     if (!operand.written && !operand.number) serial += effort_of(operand.array->items, operand.array->length);
   }
   if (serial <= waking_threads) return serial;
-  return std::min(serial, waking_threads + serial / busy_cores());
+  const double shared = std::max(serial / busy_cores(), effort.least_per_item * static_cast<double>(items));
+  return std::min(serial, waking_threads + shared);
 }
 
 // A long transfer goes through pinned chunks, on several threads.

@@ -13,6 +13,7 @@ namespace gpuprim {
 // What a primitive costs, in nanoseconds. The default is one pass, which is never slower than sending the items.
 struct Effort {
   double per_item = 0.1;             // on one core
+  double least_per_item = 0;         // on any number of cores, which wait for memory or for each other
   const Formula* formula = nullptr;  // that is also evaluated for each item
   std::optional<uint64_t> items;     // by default those of the first operand
   double launches = 0;               // on a GPU, beyond those of any call

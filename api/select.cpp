@@ -41,7 +41,9 @@ struct Deal {
   Formula item;  // of a = in(i)
   Formula way;   // likewise
 
-  [[nodiscard]] Effort effort() const { return {.per_item = 1.5, .formula = &way, .keeps_outputs = true}; }
+  [[nodiscard]] Effort effort() const {
+    return {.per_item = 1.5, .least_per_item = 0.6, .formula = &way, .keeps_outputs = true};
+  }
 };
 
 Deal make_deal(const Array& in, const Array* flags, const Formula& first, const Formula& second = {}) {

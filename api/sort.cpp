@@ -239,6 +239,7 @@ Effort effort_of(const Sort& sort, const Segments* segments) {
     if (array != nullptr) bytes += layout_of(array->type).size;
   }
   return {.per_item = (segments != nullptr ? 0.9 : 1.4) * static_cast<double>(bytes),
+          .least_per_item = segments != nullptr ? 0 : 0.3 * static_cast<double>(bytes),
           .launches = 45'000,
           .may_be_cut = true};
 }

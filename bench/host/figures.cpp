@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <chrono>
+#include <cmath>
 #include <cstdio>
 #include <cstdlib>
 #include <ctime>
@@ -157,9 +158,15 @@ void print_device_choice(const Settings& settings) {
         return 1e6 * warm_median(or_else(settings.runs, length <= kSmallLength ? 21 : 3),
                                  [&] { return seconds_of([&] { require_ok(call.make(stream, operands)); }); });
       };
-      const double cpu = microseconds(on_cpu.get());
-      const double gpu = microseconds(on_gpu.get());
-      const double chosen = microseconds(nullptr);
+      // The three take turns, and each keeps its best, as the CPU's speed drifts.
+      double cpu = HUGE_VAL;
+      double gpu = HUGE_VAL;
+      double chosen = HUGE_VAL;
+      for (int turn = 0; turn < 3; ++turn) {
+        cpu = std::min(cpu, microseconds(on_cpu.get()));
+        gpu = std::min(gpu, microseconds(on_gpu.get()));
+        chosen = std::min(chosen, microseconds(nullptr));
+      }
       const double ratio = chosen / std::min(cpu, gpu);
       std::printf("%-24s %10llu %12.1f %12.1f %12.1f %10.2f%s\n", call.name, static_cast<unsigned long long>(length),
                   cpu, gpu, chosen, ratio, ratio > 1.2 ? "  over 1.2" : "");
