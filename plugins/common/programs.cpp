@@ -27,7 +27,7 @@ class LoggedKernel final : public Kernel {
 }  // namespace
 
 Program::Program(Backend& backend, const Specialisation& specialisation) : module_(backend.compile(specialisation)) {
-  for (const auto& [name, threads] : specialisation.entries()) {
+  for (const auto& [name, threads, arguments] : specialisation.entries()) {
     std::unique_ptr<Kernel> kernel = module_->kernel(name, threads);
     if (plugin::host()->log_level >= GPUPRIM_LOG_DEBUG) {
       kernel = std::make_unique<LoggedKernel>(concat(specialisation.file(), '/', name), std::move(kernel));

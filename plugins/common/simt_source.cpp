@@ -185,6 +185,19 @@ class Printer {
     line("  }");
   }
 
+  // `at` in two steps, where the source can defer: `raw_at`, and then `from_raw`.
+  void print_raw_readers(const SourceReads& reads, std::string_view loaded) {
+    line("  static constexpr bool defers = ", reads.can_defer ? "true;" : "false;");
+    if (!reads.can_defer) return;
+    std::string held;
+    for (size_t field = 0; field < reads.columns.size(); ++field) held += concat(", raw.f", field);
+    line("  GPUPRIM_DEVICE static Item raw_at(const Bindings& bound, u64 i) { return {", loaded.substr(2), "}; }");
+    line(
+        "  GPUPRIM_DEVICE static Item from_raw(const Bindings& bound, u64 i, const Item& raw) { return compute(bound, "
+        "i",
+        held, "); }");
+  }
+
   void print_source(const gpuprim_function& function) {
     const SourceReads reads(function);
     const std::set<uint64_t>& columns = reads.columns;
@@ -206,6 +219,7 @@ class Printer {
     }
     print_body("compute", parameters, function, "{}", reads);
     line("  GPUPRIM_DEVICE static Item at(const Bindings& bound, u64 i) { return compute(bound, i", loaded, "); }");
+    print_raw_readers(reads, loaded);
     print_prefetch(columns);
     if (print_holds_runs(columns)) print_load_run(columns, concat("compute(bound, i + k", from_runs, ")"));
   }

@@ -1,6 +1,7 @@
 // What a source reads at its own index and beside it. Kernels load runs of these values at once, and hand them to it.
 #pragma once
 
+#include <algorithm>
 #include <map>
 #include <set>
 
@@ -21,6 +22,10 @@ struct SourceReads {
   std::set<uint64_t> columns;
   std::map<uint32_t, Neighbour> neighbours;  // by the number of their node
 
+  // Whether the source computes from its columns, and the first fields of an item can hold their values meanwhile. A
+  // kernel may then do other work between the loads and their first use.
+  bool can_defer = false;
+
   SourceReads() = default;
   explicit SourceReads(const gpuprim_function& source) {
     const auto nodes = plugin::nodes_of(source);
@@ -38,6 +43,21 @@ struct SourceReads {
         neighbours[number] = {load.value, place.opcode == GPUPRIM_NODE_ADD ? 1 : -1};
       }
     }
+    can_defer = neighbours.empty() && fits_in_item(source) && computes_from_columns(source);
+  }
+
+ private:
+  [[nodiscard]] bool fits_in_item(const gpuprim_function& source) const {
+    return std::ranges::all_of(plugin::nodes_of(source), [&](const gpuprim_node& node) {
+      if (node.opcode != GPUPRIM_NODE_ITEM) return true;
+      const auto field = static_cast<uint32_t>(std::distance(columns.begin(), columns.find(node.value)));
+      return field < source.result_count && plugin::result_node(source, field).type == node.type;
+    });
+  }
+
+  [[nodiscard]] bool computes_from_columns(const gpuprim_function& source) const {
+    return std::ranges::any_of(plugin::results_of(source).first(columns.size()),
+                               [&](uint32_t result) { return source.nodes[result].opcode != GPUPRIM_NODE_ITEM; });
   }
 };
 

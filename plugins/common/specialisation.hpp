@@ -40,14 +40,15 @@ class Specialisation {
     Part(std::string_view part_name, Role part_role, const gpuprim_function& part_function, const Fields& otherwise);
   };
 
-  struct Entry {
-    std::string_view name;
-    uint32_t threads;
-  };
-
   struct Arguments {
     std::string_view name = "NoArguments";
     uint32_t bytes = sizeof(uint64_t);
+  };
+
+  struct Entry {
+    std::string_view name;
+    uint32_t threads;
+    const Arguments* arguments;  // null for those of the file
   };
 
   // `file` is the kernel file's name, without folder or extension. The source `Count` is always declared, and so are
@@ -65,7 +66,9 @@ class Specialisation {
   // A function of two operands and an index. If it is absent, it gives its first operand.
   void function(std::string_view name, const gpuprim_function& function, const Fields& operands);
   void sink(std::string_view name, const gpuprim_sink& sink, const Fields& item);
-  void kernel(std::string_view name, uint32_t threads) { entries_.push_back({name, threads}); }
+  void kernel(std::string_view name, uint32_t threads, const Arguments* own = nullptr) {
+    entries_.push_back({name, threads, own});
+  }
 
   [[nodiscard]] std::string_view file() const { return file_; }
   [[nodiscard]] std::span<const gpuprim_column> columns() const { return {call_.columns, call_.column_count}; }

@@ -54,7 +54,7 @@ struct Tuning {
   // which holds only their keys meanwhile.
   TileShape pair_finish{};
   // Shaders deal a sort's chunks to their blocks in fixed turns, split its segments in a launch of their own, and keep
-  // its counters on chip where its keys will be. They lack merge_probe.cuh and segment_blocks.cuh.
+  // its counters on chip where its keys will be. They lack merge_probe.cuh.
   bool for_shaders = false;
   // Without a progress guarantee: the polls after which a block makes a missing post itself.
   uint32_t patience = 0;

@@ -130,9 +130,10 @@ GPUPRIM_DEVICE void move_chunk(const Sorting& sorting, const ChunkWork& work, Of
   for (u32 done = 0;;) {
     const u32 count = lesser(work.count - done, partition_capacity);
     Item items[partition_items];
-    sorting.load<lanes>(work.from(), work.first + done + partition_share(), count - partition_share(), items);
-    shared.ranking.clear<always_stable != 0>();
-    if (done != 0) store_ordered_tile(sorting, work, shared);
+    sorting.load<lanes>(work.from(), work.first + done + partition_share(), count - partition_share(), items, [&] {
+      shared.ranking.clear<always_stable != 0>();
+      if (done != 0) store_ordered_tile(sorting, work, shared);
+    });
     const bool has_distinct =
         may_be_distinct ? __syncthreads_or(sorting.has_distinct(items)) : (__syncthreads(), false);
     if (count == 0) return;

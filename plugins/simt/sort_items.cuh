@@ -80,6 +80,28 @@ struct Sorting {
     });
   }
 
+  // The same, with `meanwhile` done while the items are on their way from memory.
+  template <u32 Stride, class Source = In, u32 Count, class Work>
+  GPUPRIM_DEVICE void load(Place place, u64 first, i32 left, Item (&items)[Count], Work meanwhile) const {
+    const auto has = [&](u32 k) { return static_cast<i32>(k * Stride) < left; };
+    if constexpr (Source::defers) {
+      if (place == Place::input) {
+#pragma unroll
+        for (u32 k = 0; k < Count; ++k) items[k] = has(k) ? Source::raw_at(bound, first + k * Stride) : Item{};
+      }
+    }
+    if (!Source::defers || place != Place::input) load<Stride>(place, first, left, items);
+    meanwhile();
+    if constexpr (Source::defers) {
+      if (place == Place::input) {
+#pragma unroll
+        for (u32 k = 0; k < Count; ++k) {
+          if (has(k)) items[k] = Source::from_raw(bound, first + k * Stride, items[k]);
+        }
+      }
+    }
+  }
+
   GPUPRIM_DEVICE void prefetch(Place place, u64 first, u32 count) const {
     reading(place, [&](auto source) { source.prefetch(bound, first, count); });
   }

@@ -250,6 +250,27 @@ class PartPrinter {
     const SourceReads reads(source.function);
     print_body(source, compute_signature(reads), concat("no_", words_name(source.results.size()), "()"), reads);
     print_readers(source.name, reads);
+    print_raw_readers(source, reads);
+  }
+
+  // NAME_at in two steps: NAMERaw_at, and then NAME_from_raw.
+  void print_raw_readers(const Part& part, const SourceReads& reads) {
+    const std::string raw = concat(part.name, "Raw");
+    if (!reads.can_defer) {
+      for (const char* reader : {"_at", "_run_at"}) parts_.line("#define ", raw, reader, " ", part.name, reader);
+      return parts_.line("#define ", part.name, "_from_raw(i, item) item");
+    }
+    std::vector<std::string> loaded;
+    std::string held;
+    for (const uint64_t column : reads.columns) {
+      held += concat(", ", unpacked(type_of(column), "item", part.results.offset(loaded.size())));
+      loaded.push_back(concat("x", column));
+    }
+    parts_.line("#define ", raw, "_Item ", part.name, "_Item");
+    parts_.line(raw, "_Item ", raw, compute_signature(reads), " { return ", item_of(part.results, loaded), "; }");
+    print_readers(raw, reads);
+    parts_.line(raw, "_Item ", part.name, "_from_raw(u64 i, ", raw, "_Item item) { return ", part.name, "_compute(i",
+                held, "); }");
   }
 
   // A field of a sink that is not dropped.
@@ -317,6 +338,7 @@ class PartPrinter {
     }
     parts_.line("  return ", item_of(sink.results, values), ";\n}");
     print_readers(sink.name, reads);
+    print_raw_readers(sink, reads);
   }
 
   // The shifted form is for a sink that may not hold runs. The whole warp calls it, with its lanes' runs side by side.

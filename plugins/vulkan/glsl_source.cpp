@@ -58,6 +58,17 @@ std::optional<uint32_t> constant_of(const Specialisation& specialisation, std::s
   return std::nullopt;
 }
 
+// One bit for each word of an item that fold.glsl tests for being coarse.
+uint32_t term_words_of(const Part& op) {
+  constexpr uint32_t most_words = 31;
+  if (op.operands.size() > 4 * most_words || !gpu::adds_or_compares_f32(op.function)) return 0;
+  uint32_t words = 0;
+  for (uint32_t field = 0; field < op.operands.types().size(); ++field) {
+    if (op.operands.types()[field] == GPUPRIM_F32) words |= 1U << op.operands.offset(field) / 4;
+  }
+  return words;
+}
+
 // What a specialisation asks of the shader files and of the device.
 struct Needs {
   bool f32 = false;
@@ -67,7 +78,9 @@ struct Needs {
   bool int64_atomics = false;
   bool float32_atomics = false;
   bool costly = false;
-  bool sums_f32 = false;
+  bool multiplies_floats = false;  // in a source
+  bool sums_narrow_integer = false;
+  uint32_t term_words = 0;
   // Such a sort has many items to a thread, and software takes three times as long to compile it unrolled.
   bool sorts_narrow_items = false;
 
@@ -76,9 +89,15 @@ struct Needs {
     const uint32_t items =
         constant_of(specialisation, "run").value_or(1) * constant_of(specialisation, "rows").value_or(8);
     for (const Part& part : specialisation.parts()) {
-      for (const gpuprim_node& node : plugin::nodes_of(part.function)) add(part.function, node);
+      for (const gpuprim_node& node : plugin::nodes_of(part.function)) {
+        add(part.function, node);
+        multiplies_floats |= part.role == Role::source && node.opcode == GPUPRIM_NODE_MUL && is_float(node.type);
+      }
       costly |= shader_cost(part.function) * items > most_unrolled_cost;
-      sums_f32 |= part.name == "Op" && gpu::sums_f32(part.function);
+      if (part.name == "Op") {
+        sums_narrow_integer = gpu::sums_narrow_integer(part.function);
+        term_words = term_words_of(part);
+      }
       if (part.role != Role::sink) continue;
       sorts_narrow_items = specialisation.file().ends_with("sort") && part.results.size() <= 32;
       for (const FieldType type : part.results.types()) f32 |= type == GPUPRIM_F32;
@@ -133,7 +152,9 @@ void print_features(Text& text, const Needs& needs, const ShaderTarget& target) 
   text.define_flag("KEEPS_LOOPS", needs.costly || (target.software && needs.sorts_narrow_items));
   text.define_flag("INT64_ATOMICS", needs.int64_atomics);
   text.define_flag("FLOAT32_ATOMIC_ADD", needs.float32_atomics && target.float32_atomic_add);
-  text.define_flag("SUMS_F32", needs.sums_f32);
+  text.define_flag("SUMS_NARROW_INTEGER", needs.sums_narrow_integer);
+  text.define("TERM_WORDS", needs.term_words);
+  text.define_flag("MULTIPLIES_FLOATS", needs.multiplies_floats);
   text.define_flag("USES_F32", needs.f32);
   text.define_flag("USES_F64", needs.f64);
   text.define_flag("USES_MATHS", needs.maths);
@@ -163,7 +184,7 @@ Shader glsl_source(const Specialisation& specialisation, const Specialisation::E
   const uint32_t run = needs.costly ? 1 : constant_of(specialisation, "run").value_or(1);
   const PrintedParts parts = print_parts(specialisation, run);
 
-  const Specialisation::Arguments& arguments = specialisation.arguments();
+  const auto& arguments = entry.arguments != nullptr ? *entry.arguments : specialisation.arguments();
   const gpu::BindingLayout layout{specialisation.param_count(), static_cast<uint32_t>(specialisation.columns().size())};
   Shader shader{.words = parts.words};
   for (uint32_t k = 0; k < arguments.bytes / sizeof(uint64_t); ++k) shader.words.push_back(layout.words() + k);

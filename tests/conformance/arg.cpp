@@ -54,6 +54,21 @@ TEST_CASE("argmin and argmax give the first winner") {
   });
 }
 
+// Shaders compare without looking for denormals where a warp's items have none.
+TEST_CASE("a denormal beats a zero and a smaller denormal") {
+  run_case(pitfall("arg of denormals"), [](Trial& trial) {
+    for (const Builtin op : {Builtin::max, Builtin::min}) {
+      const uint64_t sign = op == Builtin::min ? uint64_t{1} << 31U : 0;
+      Items input(GPUPRIM_F32, 30'000);
+      for (uint64_t i = 0; i < input.size(); ++i) input.set_bits(i, 0, 0);
+      for (const auto& [index, bits] : {std::pair{101U, 1U}, std::pair{102U, 2U}, std::pair{25'000U, 3U}}) {
+        input.set_bits(index, 0, sign | bits);
+        check_arg(trial, {}, input, {op, true, GPUPRIM_I64});
+      }
+    }
+  });
+}
+
 TEST_CASE("an item that equals the identity still has an index") {
   run_case("arg of infinities", [](Trial& trial) {
     for (const uint64_t length : {1, 5, 5000}) {

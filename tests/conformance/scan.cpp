@@ -161,6 +161,26 @@ TEST_CASE("float sums keep their denormals") {
   }
 }
 
+// Shaders take the device's products first, and make a run's again if one of them is not a normal number.
+TEST_CASE("a map's products keep their denormals") {
+  run_case(pitfall("scan of halved floats"), [](Trial& trial) {
+    Items input(GPUPRIM_F32, 30'000);
+    Items halves(GPUPRIM_F32, input.size());
+    for (uint64_t i = 0; i < input.size(); ++i) {
+      // Only some halves are denormals. The others are small enough for every grouping to be exact.
+      const uint64_t sign = i % 2 << 31U;
+      const bool is_tiny = i / 2 % 1001 == 1000;
+      input.set_bits(i, 0, sign | (is_tiny ? 1U : 2U) << 23U);
+      halves.set_bits(i, 0, sign | (is_tiny ? 1U << 22U : 1U << 23U));
+    }
+    const Operand in(trial, "in", View::allocated, input);
+    const Operand out(trial, "out", View::allocated, GPUPRIM_F32, input.size());
+    const Array halved = map(in.get(), "x * 0.5", {});
+    trial.run([&](gpuprim_stream* stream) { return gpuprim_scan(stream, halved.get(), out.get(), nullptr); });
+    out.expect(reference::inclusive_scan(halves, reference::builtin_fold({Builtin::sum}, GPUPRIM_F32)));
+  });
+}
+
 TEST_CASE("a float scan has the same bits on every run and at every alignment") {
   const auto sums = [](gpuprim_stream* stream, auto* in, auto* out) { return gpuprim_scan(stream, in, out, {}); };
   run_case(pitfall("scan of rough floats, repeated"), [&](Trial& trial) {

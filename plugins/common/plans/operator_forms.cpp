@@ -43,14 +43,39 @@ gpuprim_function test_of_choice(const gpuprim_function& op) {
   return {op.nodes, test, *test + 1, 1};
 }
 
-bool sums_f32(const gpuprim_function& op) {
-  for (uint32_t field = 0; field < op.result_count; ++field) {
-    const gpuprim_node& sum = plugin::result_node(op, field);
-    if (sum.opcode != GPUPRIM_NODE_ADD || sum.type != GPUPRIM_F32) return false;
-    if (!is_field_of_either(op.nodes[sum.args[0]], field) || !is_field_of_either(op.nodes[sum.args[1]], field))
-      return false;
+bool adds_or_compares_f32(const gpuprim_function& op) {
+  bool found = false;
+  for (const gpuprim_node& node : plugin::nodes_of(op)) {
+    switch (node.opcode) {
+      case GPUPRIM_NODE_ADD:
+      case GPUPRIM_NODE_SUB:
+      case GPUPRIM_NODE_MIN:
+      case GPUPRIM_NODE_MAX:
+      case GPUPRIM_NODE_LT:
+      case GPUPRIM_NODE_LE:
+        found |= op.nodes[node.args[0]].type == GPUPRIM_F32;
+        break;
+      case GPUPRIM_NODE_OPERAND_A:
+      case GPUPRIM_NODE_OPERAND_B:
+      case GPUPRIM_NODE_SELECT:
+      case GPUPRIM_NODE_NEG:
+      case GPUPRIM_NODE_ABS:
+        if (node.type == GPUPRIM_F64) return false;
+        break;
+      default:
+        if (is_float(node.type)) return false;
+    }
   }
-  return plugin::is_present(op);
+  return found;
+}
+
+bool sums_narrow_integer(const gpuprim_function& op) {
+  if (op.result_count != 1) return false;
+  const gpuprim_node& sum = plugin::result_node(op, 0);
+  if (sum.opcode != GPUPRIM_NODE_ADD || !is_integer(sum.type) || field_size(sum.type) > 2) return false;
+  const gpuprim_node& left = op.nodes[sum.args[0]];
+  const gpuprim_node& right = op.nodes[sum.args[1]];
+  return is_field_of_either(left, 0) && is_field_of_either(right, 0) && left.opcode != right.opcode;
 }
 
 bool restarts_at_flags(const gpuprim_function& op) {

@@ -9,8 +9,12 @@ namespace gpuprim::gpu {
 // refers to `op`.
 gpuprim_function test_of_choice(const gpuprim_function& op);
 
-// Whether all fields are of f32, and are added each to its like.
-bool sums_f32(const gpuprim_function& op);
+// Whether it adds or compares its operands' f32, and has no other way to come by one. Multiples of a power of two then
+// give only such multiples.
+bool adds_or_compares_f32(const gpuprim_function& op);
+
+// Whether it is the sum of one integer of 8 or 16 bits.
+bool sums_narrow_integer(const gpuprim_function& op);
 
 // Whether the last field is a flag, by which an item forgets all that came before it.
 bool restarts_at_flags(const gpuprim_function& op);

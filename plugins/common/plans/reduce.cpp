@@ -32,12 +32,16 @@ void plan_reduce(Plan& plan, const gpuprim_reduce_operation& reduce) {
   if (item.types().size() > 1) tile.blocks = std::max(tile.blocks * 2 / 3, 1U);
   constexpr uint64_t tile_turns = 32;
   const uint64_t fewest = plan.fewest_blocks(tile.count_for(plan.length()), tile_turns);
-  const uint64_t max_blocks = std::max<uint64_t>(tuning.reduce_blocks * plan.capabilities().multiprocessors,
+  const gpuprim_function beats = has_index ? test_of_choice(reduce.op.function) : gpuprim_function{};
+  // A warp's first rows cost a shader the most, since they change its choice. A choice is the same in any grouping.
+  const bool wants_long_stretches = tuning.for_shaders && plugin::is_present(beats) && plan.length() <= 1U << 25U;
+  const uint64_t blocks_each = wants_long_stretches ? ceil_div(tuning.reduce_blocks, 6) : tuning.reduce_blocks;
+  const uint64_t max_blocks = std::max<uint64_t>(blocks_each * plan.capabilities().multiprocessors,
                                                  std::min<uint64_t>(fewest, plan.capabilities().max_blocks));
 
   Specialisation kernels = tile.specialise(plan, "reduce");
   kernels.takes<simt::ReduceArguments>("ReduceArguments");
-  kernels.function("Beats", has_index ? test_of_choice(reduce.op.function) : gpuprim_function{}, item);
+  kernels.function("Beats", beats, item);
   kernels.source("In", reduce.in);
   kernels.function("Op", reduce.op.function, item);
   kernels.source("Init", reduce.init, item);

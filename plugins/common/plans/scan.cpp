@@ -6,6 +6,14 @@ namespace gpuprim::gpu {
 
 namespace {
 
+bool is_off_alignment(const Plan& plan, const gpuprim_sink& out) {
+  return std::any_of(out.columns, out.columns + out.positions.result_count, [&](uint32_t number) {
+    if (number == GPUPRIM_NO_COLUMN) return false;
+    const gpuprim_column& column = plan.call().columns[number];
+    return ColumnShape(column).dense && column.address % vector_bytes != 0;
+  });
+}
+
 // With `heads`, the scan starts again at each item for which that source is true.
 void plan_tiles(Plan& plan, const gpuprim_scan_operation& scan, const gpuprim_function& heads) {
   // Where a block cannot wait for another, it folds a late tile's items itself. In place they may be gone by then, so a
@@ -21,6 +29,7 @@ void plan_tiles(Plan& plan, const gpuprim_scan_operation& scan, const gpuprim_fu
   kernels.takes<simt::ScanArguments>("ScanArguments");
   kernels.constant("exclusive", scan.exclusive);
   kernels.constant("posts_first", posts_first ? 1 : 0);
+  if (plan.tuning().for_shaders) kernels.constant("shifts_stores", is_off_alignment(plan, scan.out) ? 1 : 0);
   const auto tail_bytes = static_cast<uint32_t>(round_up(item.size() + sizeof(uint32_t), item.alignment()));
   const TilePosts posts(plan, restarts ? tail_bytes : item.size());
   posts.declare(kernels);

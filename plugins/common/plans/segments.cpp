@@ -85,7 +85,7 @@ class SegmentBlocks {
     const uint64_t cells =
         std::min(ceil_div(plan.length(), uint64_t{1} << least_cell_bits), uint64_t{1} << most_cells_bits);
     arguments_ = {.cells = plan.scratch(cells * sizeof(simt::Cell)),
-                  .totals = plan.scratch(cells * item.size()),
+                  .totals = plan.scratch(cells * round_up(item.size(), sizeof(uint32_t))),
                   .cell_bits = std::max<uint64_t>(std::bit_width(plan.length() >> most_cells_bits), least_cell_bits),
                   .status = plan.call().status.address};
   }
@@ -96,13 +96,14 @@ class SegmentBlocks {
     // The choice decides how floats are grouped, so it may not depend on how many blocks the compiler makes fit.
     const uint64_t few = uint64_t{tile.blocks} * 3 / 2 * plan_.capabilities().multiprocessors;
     const uint64_t most = std::max(plan_.length() / tile.items() * 2, few);
-    return !plugin::is_present(segments.begin) &&
+    const uint64_t longest =
+        std::min(plan_.length(), uint64_t{2} << std::max<uint64_t>(arguments_.cell_bits, one_launch_bits - 1));
+    constexpr uint64_t tile_turns = 128;
+    return !plugin::is_present(segments.begin) && plan_.fewest_blocks(tile.count_for(longest), tile_turns) == 0 &&
            segments.length <= std::min<uint64_t>(most, plan_.capabilities().max_blocks);
   }
 
   void run(const Kernel& kernel) {
-    // One block folds so many items as soon as a second launch would.
-    constexpr uint32_t one_launch_bits = 16;
     if (plan_.length() <= 1U << one_launch_bits) arguments_.cell_bits = one_launch_bits - 1;
     plan_.launch(kernel, plan_.segments().length, arguments_);
     const uint64_t cell_items = uint64_t{1} << arguments_.cell_bits;
@@ -113,6 +114,8 @@ class SegmentBlocks {
   }
 
  private:
+  // One block folds so many items as soon as a second launch would.
+  static constexpr uint32_t one_launch_bits = 16;
   static constexpr uint32_t least_cell_bits = 13;
   static constexpr uint32_t most_cells_bits = 12;
 
@@ -133,20 +136,16 @@ void plan_segment_reduce(Plan& plan, const gpuprim_reduce_operation& reduce) {
   kernels.function("Finish", reduce.finish, item);
   kernels.source("Empty", reduce.empty);
   kernels.sink("Out", reduce.out, Fields(reduce.empty));
-  const bool has_blocks = !plan.tuning().for_shaders;
-  if (has_blocks) {
-    kernels.function("Beats", {}, item);
-    kernels.kernel("segment_blocks", walks.tile().threads);
-  }
+  kernels.function("Beats", {}, item);
+  static constexpr Specialisation::Arguments cell_arguments{"CellArguments", sizeof(simt::CellArguments)};
+  kernels.kernel("segment_blocks", walks.tile().threads, &cell_arguments);
   const Program& program = plan.program(kernels);
 
   walks.take(&simt::WalkArguments::tails, item.size());
   walks.take(&simt::WalkArguments::openings, item.size());
   walks.take(&simt::WalkArguments::closers, 2 * sizeof(uint64_t));
-  if (has_blocks) {
-    SegmentBlocks blocks(plan, item);
-    if (blocks.suit(walks.tile())) return blocks.run(program["segment_blocks"]);
-  }
+  SegmentBlocks blocks(plan, item);
+  if (blocks.suit(walks.tile())) return blocks.run(program["segment_blocks"]);
   walks.launch(program["segment_reduce"]);
   walks.launch(program["close_segments"]);
 }
@@ -156,6 +155,7 @@ void plan_segment_scan(Plan& plan, const gpuprim_scan_operation& scan) {
   Walks walks(plan, Tile::run_of(item), item.register_bytes(), item.size());
   Specialisation kernels = walks.specialise("segment_scan", {"fold_stretch_tails", "segment_scan"});
   kernels.constant("exclusive", scan.exclusive);
+  if (plan.tuning().for_shaders) kernels.constant("shifts_stores", 0);
   kernels.source("In", scan.in);
   kernels.function("Op", scan.op.function, item);
   kernels.source("Init", scan.init, item);

@@ -90,3 +90,6 @@ void memory_barrier() {
 u32 load_relaxed(u64 address) {
   return atomicLoad(U32s(address).at[0], gl_ScopeDevice, gl_StorageSemanticsNone, gl_SemanticsRelaxed);
 }
+void store_relaxed(u64 address, u32 word) {
+  atomicStore(U32s(address).at[0], word, gl_ScopeDevice, gl_StorageSemanticsNone, gl_SemanticsRelaxed);
+}

@@ -68,8 +68,12 @@ u32 bf16_from_f32(u32 value) {
 
 u32 f32_from_bf16(u32 value) { return value << 16; }
 
-// While it is set, all that is added is a multiple of the least normal number, so that no sum is a denormal.
+// While it is set, all that is added or compared is a multiple of the least normal number, so none is a denormal.
 bool terms_are_coarse = false;
+
+// While the first is set, a product is the device's own, and clears the second if it may be wrong.
+bool trusts_products = false;
+bool products_are_normal = true;
 
 // The files below are written once for both formats. F(name) is name_f32 or name_f64.
 #if USES_F32

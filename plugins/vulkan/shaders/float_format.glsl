@@ -23,12 +23,16 @@ bool F(is_ordinary)(Bits a) { return F(abs)(a) - Bits(1) < F(infinity) - Bits(1)
 
 // Unlike &&, this never branches.
 #define BOTH(a, b) all(bvec2(a, b))
-bool F(eq)(Bits a, Bits b) { return BOTH(!F(is_nan)(a), any(bvec2(a == b, F(is_zero)(a | b)))); }
+bool F(eq)(Bits a, Bits b) {
+  if (PRESERVES_SPECIALS != 0 && terms_are_coarse) return REAL(a) == REAL(b);
+  return BOTH(!F(is_nan)(a), any(bvec2(a == b, F(is_zero)(a | b))));
+}
 bool F(ne)(Bits a, Bits b) { return !F(eq)(a, b); }
 
 #if PRESERVES_SPECIALS
 // The device compares, but may flush denormals. Where only they decide, both numbers are moved away from zero.
 Real F(lifted)(Bits a, Bits other) {
+  if (terms_are_coarse) return REAL(a);
   const bool tiny = F(abs)(a | other) - Bits(1) < F(least_normal) - Bits(1);
   return REAL(tiny ? a | F(least_normal) : a);
 }
@@ -145,6 +149,10 @@ Bits F(special_product)(Bits a, Bits b) {
 Bits F(mul)(Bits a, Bits b) {
   Bits product = BITS(F(times)(REAL(a), REAL(b)));
 #if !PRESERVES_DENORMALS
+  if (trusts_products) {
+    products_are_normal = all(bvec2(products_are_normal, F(is_normal)(product)));
+    return product;
+  }
   [[dont_flatten]] if (!F(is_normal)(product)) {
     product = F(special_product)(a, b);
     if (F(is_ordinary)(a) && F(is_ordinary)(b)) {

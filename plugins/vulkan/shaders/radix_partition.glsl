@@ -130,10 +130,11 @@ void move_chunk(ChunkWork work, Offset cursor) {
     const u64 share_first = work.first + (done + partition_share());
     const i32 left = i32(count - partition_share());
     Item items[partition_items];
-    LOAD_ITEMS(u32(work.segment.from), share_first, left, lanes, items)
+    START_LOADS(u32(work.segment.from), share_first, left, lanes, items)
     clear_ranks(ALWAYS_STABLE != 0);
     if (done != 0u) store_ordered_tile(work);
     if (count == 0u) break;
+    END_LOADS(u32(work.segment.from), share_first, left, lanes, items)
     POST_DISTINCT(items)
     barrier();
     done += count;

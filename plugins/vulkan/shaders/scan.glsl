@@ -35,14 +35,19 @@ Item scan_share(inout Item items[rows][run]) {
   return carry;
 }
 
-// It holds one run at a time, as the caller's own tile may fill the registers.
+// The caller's own tile may fill the registers, so it holds one run at a time, or makes one exact product at a time.
 Summary summarise_again(u32 tile) {
   const u64 first = u64(tile) * tile_items + warp_index() * warp_items + lane_index() * run;
   Item carry = ZERO(Item);
   [[dont_unroll]] for (u32 row = 0u; row < rows; ++row) {
-    Item own = In_at(first, offset_of(row, 0u));
-    UNROLLED for (u32 k = 1u; k < run; ++k) own = fold(own, In_at(first, offset_of(row, k)));
-    scan_row(row, own, carry);
+    Total own = no_total();
+#if MULTIPLIES_FLOATS
+    [[dont_unroll]]
+#else
+    UNROLLED
+#endif
+    for (u32 k = 0u; k < run; ++k) add(own, In_at(first, offset_of(row, k)));
+    scan_row(row, own.value, carry);
   }
   return carry;
 }

@@ -1,14 +1,13 @@
 // Out[s] = the fold of Init and the items of segment s. A second launch finishes the segments that stretches split.
+#ifdef KERNEL_segment_blocks
+#include "plugins/vulkan/shaders/segment_blocks.glsl"
+#else
 #include "plugins/vulkan/shaders/stretch_fold.glsl"
+#include "plugins/vulkan/shaders/segment_total.glsl"
 
 const u64 no_segment = ~0ul;
 
 U64s own_closer() { return U64s(arguments.closers + 16ul * stretch_index()); }
-
-void store_total(u64 segment, Total total) {
-  const Item whole = after_init(total.value);
-  Out_store(segment, 0u, choose(total.present, Finish_apply(whole, whole, segment), Empty_at(0ul, 0u)));
-}
 
 void end_segment(u64 segment, Total total) {
   if (segment != walk.stretch.from.segment || !splits_segment(walk.stretch.from)) {
@@ -36,3 +35,4 @@ void close_segments() {
   if (first_stretch_and_opening % 2ul != 0ul) add(total, load_item(arguments.openings, stretch_index()));
   if (lane_index() == 0u) store_total(segment, total);
 }
+#endif

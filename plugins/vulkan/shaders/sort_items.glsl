@@ -54,14 +54,23 @@ u64 wanted_of(u64 first, u64 count) {
   FOR_EACH_LEFT(k, items.length(), stride, left, items[k] = Source##_at(first, k * stride))
 
 // items[k] = the item at first + k * stride, for k * stride < left. Each place has its own loop, with no branch in it.
-#define LOAD_ITEMS(place, first, left, stride, items) \
-  FOR_EACH(k, items.length()) items[k] = ZERO(Item);  \
-  if (place == place_input) {                         \
-    LOAD_FROM(In, first, left, stride, items)         \
-  } else if (place == place_output) {                 \
-    LOAD_FROM(Out, first, left, stride, items)        \
-  } else {                                            \
-    LOAD_FROM(Spare, first, left, stride, items)      \
+#define LOAD_AS(Input, place, first, left, stride, items) \
+  FOR_EACH(k, items.length()) items[k] = ZERO(Item);      \
+  if (place == place_input) {                             \
+    LOAD_FROM(Input, first, left, stride, items)          \
+  } else if (place == place_output) {                     \
+    LOAD_FROM(Out, first, left, stride, items)            \
+  } else {                                                \
+    LOAD_FROM(Spare, first, left, stride, items)          \
+  }
+#define LOAD_ITEMS(place, first, left, stride, items) LOAD_AS(In, place, first, left, stride, items)
+
+// The same in two steps, of which the first does not wait for memory.
+#define START_LOADS(place, first, left, stride, items) LOAD_AS(InRaw, place, first, left, stride, items)
+#define END_LOADS(place, first, left, stride, items)                                                  \
+  if (place == place_input) {                                                                         \
+    FOR_EACH(k, items.length())                                                                       \
+      items[k] = choose(i32(k * stride) < left, In_from_raw(first + k * stride, items[k]), items[k]); \
   }
 
 // The lowest and highest of some keys.

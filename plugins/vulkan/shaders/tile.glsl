@@ -32,25 +32,49 @@ bool has(Share share, u32 row, u32 k) { return i32(offset_of(row, k)) < share.le
 // Gives the tiles to the blocks in turn.
 #define FOR_EACH_TILE(tile, count) for (u64 tile = block_index(); tile * tile_items < count; tile += block_count())
 
+// Turns the values of a source's columns into its items. An exact product has a branch, and a run needs only one.
+#if MULTIPLIES_FLOATS
+#define FROM_RAW(Source, first, items)                                                               \
+  {                                                                                                  \
+    Source##_Item made[run];                                                                         \
+    trusts_products = products_are_normal = true;                                                    \
+    UNROLLED for (u32 k = 0u; k < run; ++k) made[k] = Source##_from_raw(first + k, items[k]);        \
+    trusts_products = false;                                                                         \
+    [[dont_flatten]] if (!products_are_normal) {                                                     \
+      UNROLLED for (u32 k = 0u; k < run; ++k) made[k] = Source##_from_raw(first + k, items[k]);      \
+    }                                                                                                \
+    items = made;                                                                                    \
+  }
+#else
+#define FROM_RAW(Source, first, items) \
+  UNROLLED for (u32 k = 0u; k < run; ++k) items[k] = Source##_from_raw(first + k, items[k]);
+#endif
+
 // These move the share's runs whole if they can, and otherwise do the statement that follows.
 #if USES_RUNS
-#define LOAD_RUNS_OR_ELSE(Source, share, items)                                   \
-  if (share.full && Source##_holds_runs()) {                                      \
-    FOR_EACH_ROW(row) items[row] = Source##_run_at(share.first, row * row_items); \
+#define LOAD_RUNS_OR_ELSE(Source, share, items)                                      \
+  if (share.full && Source##_holds_runs()) {                                         \
+    FOR_EACH_ROW(row) items[row] = Source##Raw_run_at(share.first, row * row_items); \
+    FOR_EACH_ROW(row) FROM_RAW(Source, share.first + row * row_items, items[row])    \
   } else
-// In a scan, the code for shifting its many rows nearly halves the speed on an H100, even where it is not run.
-#if defined(KERNEL_scan) || defined(KERNEL_scan_runs) || defined(KERNEL_segment_scan)
-#define STORE_SHIFTED_OR_ELSE(Sink, share, items)
-#else
+#define STORE_ALIGNED_OR_ELSE(Sink, share, items)                                    \
+  if (share.full && Sink##_holds_runs()) {                                           \
+    FOR_EACH_ROW(row) Sink##_store_run(share.first, offset_of(row, 0u), items[row]); \
+  } else
 #define STORE_SHIFTED_OR_ELSE(Sink, share, items)                                            \
   if (share.full) {                                                                          \
     FOR_EACH_ROW(row) Sink##_store_shifted_run(share.first, offset_of(row, 0u), items[row]); \
   } else
+// In a scan, the code for shifting its many rows nearly halves the speed on an H100, even where it is not run. So its
+// plan says whether it shifts.
+#ifndef SHIFTS_STORES
+#define STORE_RUNS_OR_ELSE(Sink, share, items) \
+  STORE_ALIGNED_OR_ELSE(Sink, share, items) STORE_SHIFTED_OR_ELSE(Sink, share, items)
+#elif SHIFTS_STORES
+#define STORE_RUNS_OR_ELSE STORE_SHIFTED_OR_ELSE
+#else
+#define STORE_RUNS_OR_ELSE STORE_ALIGNED_OR_ELSE
 #endif
-#define STORE_RUNS_OR_ELSE(Sink, share, items)                                       \
-  if (share.full && Sink##_holds_runs()) {                                           \
-    FOR_EACH_ROW(row) Sink##_store_run(share.first, offset_of(row, 0u), items[row]); \
-  } else STORE_SHIFTED_OR_ELSE(Sink, share, items)
 #else
 #define LOAD_RUNS_OR_ELSE(Source, share, items)
 #define STORE_RUNS_OR_ELSE(Sink, share, items)
