@@ -71,6 +71,7 @@ void Engine::run(void* stream, uint32_t operation, gpuprim_call* call, const voi
   if (call->prepare == 0) return;
   call->scratch_bytes = plan.scratch_bytes();
   call->kernels = plan.kernel_origin();
+  plan.write_memo(*call);
 }
 
 }  // namespace gpuprim::gpu

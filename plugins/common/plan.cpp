@@ -5,13 +5,24 @@
 namespace gpuprim::gpu {
 
 const Program& Plan::program(const Specialisation& specialisation) {
+  const uint32_t number = program_count_++;
+  const bool fits_memo = number < std::size(call_.memo);
+  if (has_memo(call_)) {
+    if (!fits_memo || call_.memo[number] == nullptr) fail(GPUPRIM_ERROR_INTERNAL, "a program was not prepared");
+    return *static_cast<const Program*>(call_.memo[number]);
+  }
   if (layout().words() + max_plan_words > max_argument_words) {
     fail(GPUPRIM_ERROR_UNSUPPORTED, "the device lacks room in a kernel's arguments for ", call_.column_count,
          " columns and ", call_.param_count, " params; write one of the views out first");
   }
   const auto [program, origin] = programs_.find(backend_, specialisation);
   kernel_origin_ = std::max(kernel_origin_, origin);
+  if (is_preparing() && fits_memo) call_.memo[number] = &program;
   return program;
+}
+
+void Plan::write_memo(gpuprim_call& prepared) const {
+  if (program_count_ <= std::size(call_.memo)) std::copy_n(call_.memo, program_count_, prepared.memo);
 }
 
 uint64_t Plan::scratch(uint64_t bytes) {

@@ -1,6 +1,7 @@
 // What a plan is written against: get a program, take scratch, clear, launch.
 //
 // A plan runs twice for each call. While the call is prepared, scratch is only counted and nothing is enqueued.
+// Both runs ask for the same programs in the same order, so the second takes them from the call's memo.
 // It reads nothing back, and branches on the device's capabilities, never on the backend's name.
 #pragma once
 
@@ -23,6 +24,8 @@ class Plan {
 
   [[nodiscard]] Specialisation specialise(std::string_view file) const { return {file, call_}; }
   const Program& program(const Specialisation& specialisation);
+  // Notes its programs, if all fit.
+  void write_memo(gpuprim_call& prepared) const;
   // The dearest GPUPRIM_KERNELS_... of its programs.
   [[nodiscard]] uint32_t kernel_origin() const { return kernel_origin_; }
 
@@ -69,6 +72,7 @@ class Plan {
   SmallVector<gpuprim_column, 16> columns_;  // the call's, once there are more
   uint64_t scratch_bytes_ = 0;
   uint32_t kernel_origin_ = 0;
+  uint32_t program_count_ = 0;
 };
 
 void plan_map(Plan& plan, const gpuprim_map_operation& map);

@@ -51,7 +51,7 @@ Programs::Found Programs::find(Backend& backend, const Specialisation& specialis
   return {*found.program, GPUPRIM_KERNELS_IN_MEMORY};
 }
 
-// Every call pays for it twice, so it mixes no more than a table of a prime size needs.
+// Every call pays for it, so it mixes no more than a table of a prime size needs.
 size_t Programs::Hash::operator()(Key key) const {
   uint64_t hash = 0;
 #pragma GCC unroll 4

@@ -18,25 +18,14 @@ Specialisation::Part::Part(std::string_view part_name, Role part_role, const gpu
       function(part_function),
       results(role != Role::sink && plugin::is_present(function) ? Fields(function) : otherwise) {}
 
-Specialisation::Specialisation(std::string_view file, const gpuprim_call& call) : file_(file), call_(call) {
+Specialisation::Specialisation(std::string_view file, const gpuprim_call& call)
+    : file_(file), call_(call), is_read_(!has_memo(call)) {
   source("Count", call.count, Fields(GPUPRIM_I64));
   if (call.segments == nullptr) return;
   source("SegmentCount", call.segments->count);
   source("SegmentOffset", call.segments->offset);
   source("SegmentBegin", call.segments->begin, Fields(GPUPRIM_I64));
   source("SegmentFault", call.segments->fault, Fields(GPUPRIM_U8));
-}
-
-void Specialisation::source(std::string_view name, const gpuprim_function& function, const Fields& otherwise) {
-  parts_.emplace_back(name, Role::source, function, otherwise);
-}
-
-void Specialisation::function(std::string_view name, const gpuprim_function& function, const Fields& operands) {
-  parts_.emplace_back(name, Role::function, function, operands).operands = operands;
-}
-
-void Specialisation::sink(std::string_view name, const gpuprim_sink& sink, const Fields& item) {
-  parts_.emplace_back(name, Role::sink, sink.positions, item).columns = sink.columns;
 }
 
 // A plan always declares its file's names in the same order, so the names themselves are left out.

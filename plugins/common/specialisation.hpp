@@ -19,6 +19,10 @@ struct ColumnShape {
   explicit ColumnShape(const gpuprim_column& column);
 };
 
+// Whether the call's preparation has left its programs for this run.
+inline bool has_memo(const gpuprim_call& call) { return call.prepare == 0 && call.memo[0] != nullptr; }
+
+// It stays empty if the call has a memo, since nothing will read it.
 class Specialisation {
  public:
   struct Constant {
@@ -60,14 +64,22 @@ class Specialisation {
   void takes(std::string_view name) {
     arguments_ = {name, sizeof(Struct)};
   }
-  void constant(std::string_view name, uint32_t value) { constants_.push_back({name, value}); }
+  void constant(std::string_view name, uint32_t value) {
+    if (is_read_) constants_.push_back({name, value});
+  }
   // A function of the index. If it is absent, it gives zeros of the types `otherwise`.
-  void source(std::string_view name, const gpuprim_function& function, const Fields& otherwise = {});
+  void source(std::string_view name, const gpuprim_function& function, const Fields& otherwise = {}) {
+    if (is_read_) parts_.emplace_back(name, Role::source, function, otherwise);
+  }
   // A function of two operands and an index. If it is absent, it gives its first operand.
-  void function(std::string_view name, const gpuprim_function& function, const Fields& operands);
-  void sink(std::string_view name, const gpuprim_sink& sink, const Fields& item);
+  void function(std::string_view name, const gpuprim_function& function, const Fields& operands) {
+    if (is_read_) parts_.emplace_back(name, Role::function, function, operands).operands = operands;
+  }
+  void sink(std::string_view name, const gpuprim_sink& sink, const Fields& item) {
+    if (is_read_) parts_.emplace_back(name, Role::sink, sink.positions, item).columns = sink.columns;
+  }
   void kernel(std::string_view name, uint32_t threads, const Arguments* own = nullptr) {
-    entries_.push_back({name, threads, own});
+    if (is_read_) entries_.push_back({name, threads, own});
   }
 
   [[nodiscard]] std::string_view file() const { return file_; }
@@ -85,6 +97,7 @@ class Specialisation {
  private:
   std::string_view file_;
   const gpuprim_call& call_;
+  bool is_read_;
   Arguments arguments_;
   SmallVector<Constant, 32> constants_;
   SmallVector<Part, 20> parts_;

@@ -16,6 +16,10 @@ if(TARGET gpuprim_gpu)
   add_executable(gpuprim-kernel-cache-tests kernel_cache_test.cpp)
   target_link_libraries(gpuprim-kernel-cache-tests PRIVATE gpuprim_gpu gpuprim_test_main)
   add_test(NAME kernel-cache COMMAND gpuprim-kernel-cache-tests)
+
+  add_executable(gpuprim-engine-tests engine_test.cpp)
+  target_link_libraries(gpuprim-engine-tests PRIVATE gpuprim_gpu gpuprim_test_main)
+  add_test(NAME engine COMMAND gpuprim-engine-tests)
 endif()
 
 if(NOT TARGET gpuprim_cuda)

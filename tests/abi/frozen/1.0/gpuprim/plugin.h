@@ -168,9 +168,9 @@ typedef struct gpuprim_outlet {
  *
  * An operation is run to prepare it, and then again to enqueue it, with the same description but for addresses. A dry
  * or refused call only prepares, and other preparations may come between the two, so keep no state from one to the
- * other. Inputs are functions of the index; in a plain array every result is an ITEM node. A function may be evaluated
- * any number of times, at indices below `length`. Outputs overlap nothing, except that where a description says
- * `in_place`, item i of the output may be memory that the input reads at index i, and at no other.
+ * other but the call's `memo`. Inputs are functions of the index; in a plain array every result is an ITEM node. A
+ * function may be evaluated any number of times, at indices below `length`. Outputs overlap nothing, except that where
+ * a description says `in_place`, item i of the output may be memory that the input reads at index i, and at no other.
  * A sink of counts or of indices has a column of 32- or 64-bit integers, and takes the low bits of an i64.
  */
 
@@ -244,6 +244,9 @@ typedef struct gpuprim_call {
   gpuprim_memory scratch; /* uninitialised, aligned to GPUPRIM_SCRATCH_ALIGNMENT */
   gpuprim_memory status;  /* given to operations that can set it */
   const gpuprim_plugin_segments* segments;
+  /* Null at the preparation, which may note here what it has looked up, such as kernels. The run that enqueues gets
+   * all of it back, or else nulls. Nothing is freed, since there may be no such run. */
+  const void* memo[4];
 } gpuprim_call;
 
 /* out[i] = in(i). Always `in_place`. */
