@@ -109,7 +109,7 @@ Stretch stretch_from(const Column& column, uint64_t item) {
   return stretch;
 }
 
-void reindex(std::vector<Column>& columns, const Grid& grid, uint64_t length) {
+void reindex(std::span<Column> columns, const Grid& grid, uint64_t length) {
   // Columns that shared a path share its successor, so that a kernel works out their position once.
   std::map<std::shared_ptr<const Path>, std::shared_ptr<const Path>> successors;
   for (Column& column : columns) {

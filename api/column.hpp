@@ -4,6 +4,7 @@
 #include <array>
 #include <cstdint>
 #include <memory>
+#include <span>
 #include <vector>
 
 #include "api/storage.hpp"
@@ -60,6 +61,6 @@ struct Stretch {
 Stretch stretch_from(const Column& column, uint64_t item);
 
 // Changes the itemwise columns so that they have `length` items, item i being what was item grid(i).
-void reindex(std::vector<Column>& columns, const Grid& grid, uint64_t length);
+void reindex(std::span<Column> columns, const Grid& grid, uint64_t length);
 
 }  // namespace gpuprim

@@ -71,9 +71,13 @@ bool Formula::is_plain() const {
   return is_lowered() && std::all_of(nodes.begin(), nodes.end(), is_item);
 }
 
-void Formula::append_item(Column column) {
+void Formula::append_leaf(const gpuprim_node& leaf) {
   results.push_back(static_cast<uint32_t>(nodes.size()));
-  nodes.push_back({.opcode = GPUPRIM_NODE_ITEM, .type = column.type, .value = columns.size()});
+  nodes.push_back(leaf);
+}
+
+void Formula::append_item(Column column) {
+  append_leaf({.opcode = GPUPRIM_NODE_ITEM, .type = column.type, .value = columns.size()});
   columns.push_back(std::move(column));
 }
 
@@ -185,7 +189,6 @@ Formula Composer::finish(const Value& results) const {
   Formula formula;
   builder_.finish(results, formula.nodes, formula.results);
   if (columns_.empty() && params_.empty()) return formula;
-  formula.columns.reserve(columns_.size());
 
   constexpr uint64_t unused = UINT64_MAX;
   SmallVector<uint64_t, 32> renumbered(columns_.size() + params_.size(), unused);

@@ -4,7 +4,6 @@
 #include <gpuprim/plugin.h>
 
 #include <cstdint>
-#include <vector>
 
 #include "api/column.hpp"
 #include "api/expression/builder.hpp"
@@ -21,8 +20,11 @@ using expression::Value;
 struct Formula {
   expression::Nodes nodes;
   PerField<uint32_t> results;
-  std::vector<Column> columns;
+  SmallVector<Column, 2> columns;
   SmallVector<uint64_t, 4> params;
+
+  // Not defaulted, so that `{}` does not zero the unused room.
+  Formula() noexcept {}
 
   // A formula with no results stands for one that is absent.
   explicit operator bool() const { return !results.empty(); }
@@ -35,6 +37,8 @@ struct Formula {
   // For a result that is an ITEM node.
   [[nodiscard]] const Column& column_of(uint32_t field) const { return columns[nodes[results[field]].value]; }
 
+  // Adds a field that is a node with no arguments.
+  void append_leaf(const gpuprim_node& leaf);
   // Adds a field that is the item of `column`.
   void append_item(Column column);
 };

@@ -17,7 +17,9 @@ Destination destination_of(const Array* array) { return array != nullptr ? Desti
 
 void check_ranked_outputs(const Array& in, const Operand& values, const Operand& indices) {
   require_numbers("in", in);
-  require_an_output(values.quoted() + " and " + indices.quoted(), {values.array, indices.array});
+  if (values.array == nullptr && indices.array == nullptr) {
+    require_an_output(values.quoted() + " and " + indices.quoted(), {values.array, indices.array});
+  }
   if (values.array != nullptr) require_same_type(values.name, *values.array, "in", in);
   if (indices.array != nullptr) require_indices(indices.name, *indices.array, in.length);
 }

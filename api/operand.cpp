@@ -19,7 +19,8 @@ bool check_against(const Operand& out, const Operand& other) {
       if (!overlap(written, column)) continue;
       refuse(out.quoted(), " overlaps the count of ", other.quoted(), "; keep the count in separate memory");
     }
-    if (&other == &out) continue;
+    // An earlier output has been checked against this one.
+    if (other.written && &other <= &out) continue;
     for (const Column& column : other.array->items.columns) {
       if (!overlap(written, column)) continue;
       if (out.alias != other.name || !coincide(written, column)) refuse_overlap(out, other);

@@ -29,16 +29,19 @@ gpuprim_function Operation::input(const Formula& formula) {
   return write_out_ ? function(write_out_(formula)) : function(formula);
 }
 
-gpuprim_function Operation::function(const Formula& formula) {
-  if (!formula) return {};
+gpuprim_function Operation::add_function(const Formula& formula) {
   if (!formula.is_lowered()) {
     Composer composer;
     return function(composer.finish(composer.lowered_items(formula)));
   }
   const std::span nodes(keep(formula.nodes.data(), formula.nodes.size()), formula.nodes.size());
-  for (gpuprim_node& node : nodes) {
-    if (node.opcode == GPUPRIM_NODE_ITEM || node.opcode == GPUPRIM_NODE_LOAD) node.value += columns_.size();
-    if (node.opcode == GPUPRIM_NODE_PARAM) node.value += params_.size();
+  const size_t first_column = formula.columns.empty() ? 0 : columns_.size();
+  const size_t first_param = formula.params.empty() ? 0 : params_.size();
+  if (first_column != 0 || first_param != 0) {
+    for (gpuprim_node& node : nodes) {
+      if (node.opcode == GPUPRIM_NODE_ITEM || node.opcode == GPUPRIM_NODE_LOAD) node.value += first_column;
+      if (node.opcode == GPUPRIM_NODE_PARAM) node.value += first_param;
+    }
   }
   for (const Column& column : formula.columns) add_column(column, Access::read);
   params_.append(formula.params.data(), formula.params.size());
@@ -71,27 +74,32 @@ gpuprim_sink Operation::sink(const Destination& destination, Access access) {
 }
 
 uint32_t Operation::add_column(const Column& column, Access access) {
-  Column& added = columns_.emplace_back(column);
-  if (!reaches(device_, *added.storage)) staging_.redirect(added, access);
+  if (!reaches(device_, *column.storage)) {
+    Column copy = column;
+    staging_.redirect(copy, access);
+    return add_column(copy, access);
+  }
+  places_.push_back({column.storage, column.offset});
+  columns_.push_back({.stride = column.stride, .length = column.length, .type = column.type});
   return static_cast<uint32_t>(columns_.size() - 1);
 }
 
 // Temporaries and staged copies get their real addresses only after the preparation.
-void Operation::resolve_columns() {
-  resolved_.clear();
-  std::transform(columns_.begin(), columns_.end(), resolved_.extend(columns_.size()), [&](const Column& column) {
-    gpuprim_memory memory = advance(column.storage->memory, column.offset);
-    if (column.storage->residence == Residence::pinned && column.storage->device != &device_) {
-      memory = {nullptr, reinterpret_cast<uintptr_t>(memory.host), memory.host};
-    }
-    return gpuprim_column{memory.handle, memory.address, column.stride, column.length, column.type};
-  });
-  call_.columns = resolved_.data();
-  call_.column_count = static_cast<uint32_t>(resolved_.size());
+void Operation::resolve_addresses() {
+  gpuprim_column* column = columns_.data();
+  for (const auto& [storage, offset] : places_) {
+    const gpuprim_memory& memory = storage->memory;
+    const bool is_host_array = storage->residence == Residence::pinned && storage->device != &device_;
+    column->handle = is_host_array ? nullptr : memory.handle;
+    column->address = (is_host_array ? reinterpret_cast<uintptr_t>(memory.host) : memory.address) + offset;
+    ++column;
+  }
 }
 
 gpuprim_status Operation::prepare() {
-  resolve_columns();
+  resolve_addresses();
+  call_.columns = columns_.data();
+  call_.column_count = static_cast<uint32_t>(columns_.size());
   call_.params = params_.data();
   call_.param_count = static_cast<uint32_t>(params_.size());
   call_.prepare = 1;
@@ -101,12 +109,12 @@ gpuprim_status Operation::prepare() {
 }
 
 void Operation::claim_memory(Submission& submission) {
-  for (const Column& column : columns_) submission.use(column.storage);
+  for (const Place& place : places_) submission.use(place.storage);
   if (uses_status_word_) call_.status = submission.status_word();
 }
 
 void Operation::enqueue(const Submission& submission, const gpuprim_memory& scratch) {
-  resolve_columns();
+  resolve_addresses();
   call_.prepare = 0;
   call_.scratch = scratch;
   submission.call(&gpuprim_plugin::run, code_, &call_, description_);

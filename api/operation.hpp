@@ -39,7 +39,7 @@ class Operation {
 
   // The parts of a description. An input is a function of the index below the operation's length.
   gpuprim_function input(const Formula& formula);
-  gpuprim_function function(const Formula& formula);
+  gpuprim_function function(const Formula& formula) { return formula ? add_function(formula) : gpuprim_function{}; }
   gpuprim_sink sink(const Destination& destination, Access access = Access::write);
   // Absent for a null array.
   gpuprim_sink sink_of(const Array* array) { return array ? sink(Destination(array->items)) : gpuprim_sink{}; }
@@ -61,22 +61,28 @@ class Operation {
   void enqueue(const Submission& submission, const gpuprim_memory& scratch);
 
  private:
+  struct Place {
+    std::shared_ptr<Storage> storage;
+    int64_t offset;
+  };
+
   template <class Element>
   Element* keep(const Element* elements, size_t count) {
     void* copy = arena_.allocate(count * sizeof(Element), alignof(Element));
     return static_cast<Element*>(std::memcpy(copy, elements, count * sizeof(Element)));
   }
+  gpuprim_function add_function(const Formula& formula);
   gpuprim_function positions(const Destination& destination);
   uint32_t add_column(const Column& column, Access access);
-  void resolve_columns();
+  void resolve_addresses();
 
   uint32_t code_;
   gpuprim_device& device_;
   Staging& staging_;
   std::pmr::memory_resource& arena_;
   WriteOut write_out_;
-  SmallVector<Column, 8> columns_;
-  SmallVector<gpuprim_column, 8> resolved_;
+  SmallVector<gpuprim_column, 8> columns_;
+  SmallVector<Place, 8> places_;  // of the columns
   SmallVector<uint64_t, 8> params_;
   gpuprim_call call_{};
   const void* description_ = nullptr;

@@ -6,11 +6,15 @@
 namespace gpuprim {
 
 Extent room_in(std::initializer_list<const Array*> outputs) {
-  std::optional<Extent> room;
+  Extent room{INT64_MAX};
+  bool is_first = true;
   for (const Array* out : outputs) {
-    if (out != nullptr) room = room ? shorter(*room, extent_of(*out)) : extent_of(*out);
+    if (out == nullptr) continue;
+    if (out->count || room.count) room.count = is_first ? out->count : shorter(room, extent_of(*out)).count;
+    room.length = std::min(room.length, out->length);
+    is_first = false;
   }
-  return room.value_or(Extent{INT64_MAX});
+  return room;
 }
 
 gpuprim_outlet outlet(Operation& operation, const Destination& destination, const Extent& room, const Formula& first) {
@@ -27,10 +31,16 @@ void Results::add(const Operand& out, const Formula& items) {
   destination.append(out.array->items);
 }
 
-void Results::add_index(const Operand& out) { add(out, index_as(GPUPRIM_I64)); }
+void Results::add_index(const Operand& out) {
+  if (out.array != nullptr) add(out, index_as(GPUPRIM_I64));
+}
 
 Formula operand_fields(const FieldTypes& types, uint32_t first, uint32_t count) {
-  return compose([&](Composer&, Builder& builder) { return builder.operand_a(types).slice(first, count); });
+  Formula fields;
+  for (uint32_t field = first; field < first + count; ++field) {
+    fields.append_leaf({.opcode = GPUPRIM_NODE_OPERAND_A, .type = types[field], .value = field});
+  }
+  return fields;
 }
 
 void drop_unread_fields(Formula& in, std::initializer_list<Formula*> readers) {
@@ -43,6 +53,7 @@ void drop_unread_fields(Formula& in, std::initializer_list<Formula*> readers) {
   };
   uint32_t read = 0;
   for_each_operand([&](uint64_t field) { read |= 1U << field; });
+  if (read == low_bits(in.results.size())) return;
   for_each_operand([&](uint64_t& field) { field = std::popcount(read & ((1U << field) - 1)); });
   in = compose([&](Composer& composer, Builder& builder) {
     const Value fields = composer.items(in);

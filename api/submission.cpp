@@ -37,7 +37,6 @@ void Submission::use(const std::shared_ptr<Storage>& storage) {
 // Work on a host device is over when the call returns, and recorded work holds its memory.
 void Submission::use(Block& block) {
   if (stream_.device().is_host() || is_recording()) return;
-  if (blocks_.empty()) blocks_.reserve(8);
   blocks_.push_back(&block);
 }
 

@@ -2,9 +2,9 @@
 #pragma once
 
 #include <mutex>
-#include <vector>
 
 #include "api/stream.hpp"
+#include "support/small_vector.hpp"
 
 namespace gpuprim {
 
@@ -62,7 +62,7 @@ class Submission {
   const Range* caller_scratch_ = nullptr;
   Lease scratch_;
   Lease staging_;
-  std::vector<Block*> blocks_;
+  SmallVector<Block*, 8> blocks_;
   mutable bool may_have_written_ = false;
 };
 

@@ -177,14 +177,16 @@ Array slice(const Array& base, uint64_t first, uint64_t length) {
 }
 
 Extent common_extent(std::span<const Array* const> arrays) {
+  const auto is_prefix = [](const Array* array) { return array != nullptr && array->count; };
+  if (std::none_of(arrays.begin(), arrays.end(), is_prefix)) return extent_of(*arrays.front());
   Composer composer;
   Value smallest;
   for (const Array* array : arrays) {
-    if (array == nullptr || !array->count) continue;
+    if (!is_prefix(array)) continue;
     const Node count = composer.items(array->count)[0];
     smallest = {smallest.empty() ? count : composer.builder().binary(GPUPRIM_NODE_MIN, smallest[0], count)};
   }
-  return {arrays.front()->length, smallest.empty() ? Formula{} : composer.finish(smallest)};
+  return {arrays.front()->length, composer.finish(smallest)};
 }
 
 Extent shorter(const Extent& a, const Extent& b) {
@@ -200,8 +202,11 @@ Node count_of(Composer& composer, const Extent& extent) {
 }
 
 Formula count_of(const Extent& extent) {
-  Composer composer;
-  return composer.finish({count_of(composer, extent)});
+  if (extent.count) return extent.count;
+  Formula length;
+  length.append_leaf({.opcode = GPUPRIM_NODE_PARAM, .type = GPUPRIM_I64});
+  length.params.push_back(extent.length);
+  return length;
 }
 
 Value look_up(Composer& composer, const Array& array, Node index) {

@@ -6,6 +6,7 @@
 #include <cstdint>
 #include <functional>
 #include <initializer_list>
+#include <memory>
 
 #include "support/error.hpp"
 #include "support/scalar.hpp"
@@ -21,30 +22,31 @@ inline constexpr uint32_t max_value_fields = 2 * GPUPRIM_MAX_FIELDS + 1;
 template <class Element>
 class PerField {
  public:
-  PerField() = default;
+  // Not defaulted, so that `{}` does not zero the unused room.
+  PerField() {}
   PerField(std::initializer_list<Element> elements) {
     for (const Element& element : elements) push_back(element);
   }
 
   void push_back(const Element& element) {
     if (size_ == max_value_fields) refuse_more_fields();
-    elements_[size_++] = element;
+    std::construct_at(&elements_[size_++], element);
   }
   void append(const PerField& other) {
     for (const Element& element : other) push_back(element);
   }
   [[nodiscard]] PerField slice(uint32_t first, uint32_t count) const {
     PerField part;
-    for (uint32_t field = first; field < first + count; ++field) part.push_back(elements_.at(field));
+    for (uint32_t field = first; field < first + count && field < size_; ++field) part.push_back(elements_[field]);
     return part;
   }
 
   [[nodiscard]] uint32_t size() const { return size_; }
   [[nodiscard]] bool empty() const { return size_ == 0; }
-  [[nodiscard]] const Element* data() const { return elements_.data(); }
+  [[nodiscard]] const Element* data() const { return elements_; }
   [[nodiscard]] const Element* begin() const { return data(); }
   [[nodiscard]] const Element* end() const { return data() + size_; }
-  Element* begin() { return elements_.data(); }
+  Element* begin() { return elements_; }
   Element* end() { return begin() + size_; }
   const Element& operator[](uint32_t field) const { return elements_[field]; }
   Element& operator[](uint32_t field) { return elements_[field]; }
@@ -54,7 +56,9 @@ class PerField {
   }
 
  private:
-  std::array<Element, max_value_fields> elements_{};
+  union {
+    Element elements_[max_value_fields];
+  };
   uint32_t size_ = 0;
 };
 
