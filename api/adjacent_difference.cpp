@@ -16,9 +16,7 @@ Formula difference(const Array& in, const FieldTypes& out_types) {
 
 Formula combiner(const Array& in, const FieldTypes& out_types, const char* op, const Arguments& arguments) {
   if (op == nullptr) return difference(in, out_types);
-  Scope scope(arguments);
-  scope.bind_operands(fields_of(in.type));
-  return scope.compose_as("op", op, out_types);
+  return Scope::function("op", op, Scope::Names::a_and_b, fields_of(in.type), out_types, arguments);
 }
 
 Formula edge_of(const Array& in, const FieldTypes& out_types) {

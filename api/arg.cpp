@@ -1,5 +1,6 @@
 // argmin and argmax: a reduction of (item, index) that keeps the earlier of two unless the later beats it.
 #include "api/expression/order.hpp"
+#include "api/recall.hpp"
 #include "api/runs.hpp"
 
 using namespace gpuprim;
@@ -17,31 +18,54 @@ struct Contest {
   Formula empty;
 };
 
+expression::Builtins builtins_of(Extreme extreme, const FieldTypes& types) {
+  // NOLINTNEXTLINE(bugprone-unchecked-optional-access): both names are built in.
+  return expression::find_builtins("in", extreme == Extreme::min ? "min" : "max", types).value();
+}
+
+// `index` is a type, or 0.
+Formula no_winner(Extreme extreme, const FieldTypes& types, FieldType index) {
+  return recall(Recipe("no winner", extreme, types, index), [&] {
+    return compose([&](Composer&, Builder& builder) {
+      Value empty = expression::identity(builder, builtins_of(extreme, types), types);
+      if (index != 0) empty.push_back(builder.constant(index, UINT64_MAX));
+      return empty;
+    });
+  });
+}
+
+// Only the first `compared` fields are the item's own.
+Formula winner_of_two(Extreme extreme, const FieldTypes& types, uint32_t compared, bool tracks_first) {
+  return recall(Recipe("winner", extreme, types, compared, tracks_first), [&] {
+    return compose([&](Composer&, Builder& builder) {
+      const Value a = builder.operand_a(types);
+      const Value b = builder.operand_b(types);
+      const Node later_wins = expression::beats(builder, extreme, b.slice(0, compared), a.slice(0, compared));
+      Value winner = builder.select(later_wins, b, a);
+      if (tracks_first) winner[types.size() - 1] = a[types.size() - 1];
+      return winner;
+    });
+  });
+}
+
 // A reduction keeps its operands in order, so the operator never compares indices, and needs none unless asked.
 // With `tracks_first`, one more field holds the index of the first item that was folded.
 Contest make_contest(Extreme extreme, const Array& in, const Array* index, bool tracks_first = false) {
-  Composer composer;
-  Builder& builder = composer.builder();
-  Value item = composer.items(in.items);
-  const FieldTypes types = types_of(item);
-  // NOLINTNEXTLINE(bugprone-unchecked-optional-access): both names are built in.
-  const auto builtins = expression::find_builtins("in", extreme == Extreme::min ? "min" : "max", types).value();
-  Value empty = expression::identity(builder, builtins, types);
-  if (index != nullptr) {
-    item.push_back(builder.cast(builder.index(), scalar_type(*index)));
-    empty.push_back(builder.constant(scalar_type(*index), UINT64_MAX));
-  }
+  const FieldTypes types = in.items.types();
   // GCC 12 destroys the members of a nested braced aggregate twice if a later initialiser throws.
-  const auto contest_of = [&](Fold fold) { return Contest{std::move(fold), composer.finish(empty)}; };
-  if (item.size() == 1) return contest_of({Operator(builtins, types), in.items});
-  if (tracks_first) item.push_back(item[types.size()]);
+  const auto contest_of = [&](Fold fold) {
+    return Contest{std::move(fold), no_winner(extreme, types, index != nullptr ? scalar_type(*index) : 0)};
+  };
+  if (index == nullptr && types.size() == 1)
+    return contest_of({Operator(builtins_of(extreme, types), types), in.items});
 
-  const Value a = builder.operand_a(types_of(item));
-  const Value b = builder.operand_b(types_of(item));
-  const Node later_wins = expression::beats(builder, extreme, b.slice(0, types.size()), a.slice(0, types.size()));
-  Value winner = builder.select(later_wins, b, a);
-  if (tracks_first) winner[item.size() - 1] = a[item.size() - 1];
-  return contest_of({Operator(composer.finish(winner)), composer.finish(item)});
+  Formula items = compose([&](Composer& composer, Builder& builder) {
+    Value item = composer.items(in.items);
+    if (index != nullptr) item.push_back(builder.cast(builder.index(), scalar_type(*index)));
+    if (tracks_first) item.push_back(item[types.size()]);
+    return item;
+  });
+  return contest_of({Operator(winner_of_two(extreme, items.types(), types.size(), tracks_first)), std::move(items)});
 }
 
 Destination destination_of(const Array& in, const Outputs& outputs) {

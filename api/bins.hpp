@@ -26,8 +26,6 @@ struct FloatBins {
   double upper;
   uint32_t bins;
 
-  bool operator==(const FloatBins&) const = default;
-
   // Of the index below `bins`: where the bin begins, as an unsigned integer.
   [[nodiscard]] Formula table_items() const;
   // Items are cast to `type`. Without a `table` of those items, each item works out the edges that it needs.

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "api/recall.hpp"
+
 namespace gpuprim {
 namespace {
 
@@ -14,27 +16,30 @@ Operator make_operator(const char* text, FieldTypes types, const Arguments& argu
     if (is_half(types[field]) && !picks) types[field] = GPUPRIM_F32;
   }
   if (builtins) return {*builtins, types};
-  Scope scope(arguments);
-  scope.bind_operands(types);
-  return Operator(scope.compose_as("op", text, types));
+  return Operator(Scope::function("op", text, Scope::Names::a_and_b, types, types, arguments));
+}
+
+Formula formula_of(const expression::Builtins& builtins, const FieldTypes& types) {
+  return recall(Recipe("builtin", builtins, types), [&] {
+    return compose([&](Composer&, Builder& builder) {
+      const Value a = builder.operand_a(types);
+      return expression::apply_builtins(builder, builtins, a, builder.operand_b(types));
+    });
+  });
 }
 
 }  // namespace
 
-Operator::Operator(const expression::Builtins& builtins, const FieldTypes& types) : builtins_(builtins) {
-  Composer composer;
-  Builder& builder = composer.builder();
-  const Value a = builder.operand_a(types);
-  const Value b = builder.operand_b(types);
-  formula_ = composer.finish(expression::apply_builtins(builder, builtins, a, b));
-}
+Operator::Operator(const expression::Builtins& builtins, const FieldTypes& types)
+    : builtins_(builtins), formula_(formula_of(builtins, types)) {}
 
 Formula Operator::identity() const {
-  Composer composer;
-  if (is_builtin()) return composer.finish(expression::identity(composer.builder(), builtins_, types()));
-  Value zeros;
-  for (const FieldType type : types()) zeros.push_back(composer.builder().zero(type));
-  return composer.finish(zeros);
+  Formula identity;
+  for (const FieldType type : types()) {
+    const uint64_t bits = is_builtin() ? expression::identity_bits(builtins_[identity.results.size()], type) : 0;
+    identity.append_leaf({.opcode = GPUPRIM_NODE_CONSTANT, .type = type, .value = bits});
+  }
+  return identity;
 }
 
 Operator Operator::with_formula(Formula formula) const {

@@ -1,4 +1,3 @@
-#include <atomic>
 #include <cstring>
 #include <variant>
 
@@ -7,6 +6,7 @@
 #include "api/chunks/primitives.hpp"
 #include "api/expression/bits.hpp"
 #include "api/outlet.hpp"
+#include "api/recall.hpp"
 
 using namespace gpuprim;
 using expression::Literal;
@@ -89,33 +89,16 @@ Bins choose_bins(FieldType item, const gpuprim_histogram_options& options, uint3
   return unit_bins(item);
 }
 
-// Building these takes longer than the rest of a call, so those of the last bins are kept.
-struct TabledBins {
-  FieldType item;
-  FloatBins even;
-  Formula table_items;
-  Formula bin;  // whose column, the table, has no storage
-};
-
 // The table is left out where it would be larger than the counts.
 Formula with_table(Call& call, FieldType item, const FloatBins& even, FieldType count) {
-  if (field_size(even.type) > field_size(count)) return even.bin(item, {});
-  // A call takes them out while it uses them, and so needs no lock.
-  static std::atomic<TabledBins*> kept;
-  std::unique_ptr<TabledBins> last(kept.exchange(nullptr));
-  if (!last || last->item != item || last->even != even) {
-    last = std::make_unique<TabledBins>(TabledBins{item, even, even.table_items(), {}});
-  }
-  const Formula table = call.temporary(last->table_items.types(), even.bins);
-  call.add_map({even.bins}, last->table_items, Destination(table));
-  if (!last->bin) {
-    last->bin = even.bin(item, table);
-    for (Column& column : last->bin.columns) column.storage = nullptr;
-  }
-  Formula bin = last->bin;
-  for (Column& column : bin.columns) column.storage = table.column_of(0).storage;
-  last.reset(kept.exchange(last.release()));
-  return bin;
+  const auto recipe = [&](std::string_view name) {
+    return Recipe(name, item, even.type, even.lower, even.upper, even.bins);
+  };
+  if (field_size(even.type) > field_size(count)) return recall(recipe("bin"), [&] { return even.bin(item, {}); });
+  const Formula edges = recall(recipe("edges"), [&] { return even.table_items(); });
+  const Formula table = call.temporary(edges.types(), even.bins);
+  call.add_map({even.bins}, edges, Destination(table));
+  return recall(recipe("bin by edges"), table, [&] { return even.bin(item, table); });
 }
 
 void histogram(gpuprim_stream* stream, const Array& in, const Array& counts, const gpuprim_histogram_options& options) {

@@ -1,5 +1,9 @@
 #include "api/scope.hpp"
 
+#include <cstring>
+
+#include "api/recall.hpp"
+
 namespace gpuprim {
 namespace {
 
@@ -32,11 +36,6 @@ Arguments::Arguments(const gpuprim_scalar* params, uint32_t param_count, const g
   }
 }
 
-void Scope::bind_operands(const FieldTypes& types) {
-  bind(Variable::a, composer_.builder().operand_a(types));
-  bind(Variable::b, composer_.builder().operand_b(types));
-}
-
 Formula Scope::compose(std::string_view name, const char* text) {
   return composer_.finish(expression::emit(*expression::parse(name, text), composer_.builder(), *this));
 }
@@ -51,6 +50,27 @@ Formula Scope::compose_init(const char* text, const FieldTypes& types) {
   return composer_.finish(expression::emit_as(*tree, composer_.builder(), *this, types, expression::Broadcast::yes));
 }
 
+Formula Scope::function(std::string_view name, const char* text, Names names, const FieldTypes& operands,
+                        const FieldTypes& types, const Arguments& arguments) {
+  const bool is_recalled = arguments.tables().empty();
+  const auto make = [&] {
+    Scope scope(arguments);
+    scope.defers_params_ = is_recalled;
+    Builder& builder = scope.composer_.builder();
+    scope.bind(names == Names::a_and_b ? Variable::a : Variable::x, builder.operand_a(operands));
+    if (names == Names::a_and_b) scope.bind(Variable::b, builder.operand_b(operands));
+    if (names == Names::x_and_i) scope.bind(Variable::i, {builder.index()});
+    return scope.compose_as(name, text, types);
+  };
+  if (!is_recalled) return make();
+
+  Recipe recipe("text", std::string_view(text, strnlen(text, expression::max_text_bytes + 1)), names, operands, types);
+  for (const gpuprim_scalar& param : arguments.params()) recipe.add(param.type);
+  Formula formula = recall(recipe, make);
+  for (uint64_t& param : formula.params) param = bits_of(arguments.params()[param]);
+  return formula;
+}
+
 bool Scope::has(Variable variable) const { return !variables_.at(static_cast<size_t>(variable)).empty(); }
 
 uint32_t Scope::param_count() const { return static_cast<uint32_t>(arguments_.params().size()); }
@@ -61,7 +81,7 @@ Value Scope::variable(Variable variable) { return variables_.at(static_cast<size
 
 Node Scope::param(uint32_t number) {
   const gpuprim_scalar& scalar = arguments_.params()[number];
-  return composer_.param(static_cast<FieldType>(scalar.type), bits_of(scalar), &scalar);
+  return composer_.param(static_cast<FieldType>(scalar.type), defers_params_ ? number : bits_of(scalar), &scalar);
 }
 
 Value Scope::table(uint32_t number, Node position) {
@@ -81,9 +101,7 @@ Node Scope::literal(Builder& builder, FieldType type, uint64_t bits) {
 }
 
 Formula relation(std::string_view name, const char* text, const FieldTypes& types, const Arguments& arguments) {
-  Scope scope(arguments);
-  scope.bind_operands(types);
-  return scope.compose_as(name, text, {GPUPRIM_BOOL});
+  return Scope::function(name, text, Scope::Names::a_and_b, types, {GPUPRIM_BOOL}, arguments);
 }
 
 }  // namespace gpuprim

@@ -39,14 +39,18 @@ class Scope : private expression::Scope {
 
   Composer& composer() { return composer_; }
   void bind(Variable variable, const Value& value) { variables_.at(static_cast<size_t>(variable)) = value; }
-  // Binds a and b.
-  void bind_operands(const FieldTypes& types);
 
   // The text is the argument `name`. The result has the expression's own type, or `types`.
   Formula compose(std::string_view name, const char* text);
   Formula compose_as(std::string_view name, const char* text, const FieldTypes& types);
   // The same for a starting value: a scalar serves every field, and a new literal compiles nothing.
   Formula compose_init(const char* text, const FieldTypes& types);
+
+  // The names that a text has for the operands of its function.
+  enum class Names : uint8_t { a_and_b, x_and_i };
+  // `compose_as` in a scope that has only those names, for operands of the types `operands`.
+  static Formula function(std::string_view name, const char* text, Names names, const FieldTypes& operands,
+                          const FieldTypes& types, const Arguments& arguments);
 
  private:
   [[nodiscard]] bool has(Variable variable) const override;
@@ -62,6 +66,7 @@ class Scope : private expression::Scope {
   std::array<Value, 4> variables_;
   size_t looked_up_nodes_ = 0;
   bool literals_are_params_ = false;
+  bool defers_params_ = false;  // a param of the formula then holds the number of the caller's
 };
 
 // The caller's `text`, the argument `name`, as a bool of two operands a and b.

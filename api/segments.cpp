@@ -3,6 +3,7 @@
 #include "api/expression/order.hpp"
 #include "api/fold.hpp"
 #include "api/outlet.hpp"
+#include "api/recall.hpp"
 
 namespace gpuprim {
 namespace {
@@ -42,9 +43,11 @@ Formula same_run(const Array& keys, const char* equal, const Arguments& argument
   require_numbers("keys", keys);
   const FieldTypes types = fields_of(keys.type);
   if (equal != nullptr) return relation("equal", equal, types, arguments);
-  return compose([&](Composer&, Builder& builder) {
-    const Value a = builder.operand_a(types);
-    return expression::equivalent(builder, a, builder.operand_b(types));
+  return recall(Recipe("same", types), [&] {
+    return compose([&](Composer&, Builder& builder) {
+      const Value a = builder.operand_a(types);
+      return expression::equivalent(builder, a, builder.operand_b(types));
+    });
   });
 }
 
@@ -131,10 +134,18 @@ void Cuts::cut_rows(const Segments& segments, bool keeps_empty_rows) {
 
 void Cuts::cut_at_offsets(const Segments& segments) {
   const Array& offsets = segments.starts;
-  offset_ = compose([&](Composer& composer, Builder& builder) {
+  const bool is_usual = offsets.length != 0 && offsets.items.is_plain() && !items_.count;
+  // In the usual case the only param is the number of items.
+  const auto formula = [&](std::string_view name, const auto& build) {
+    if (!is_usual) return compose(build);
+    Formula recalled = recall(Recipe(name, offsets.type), offsets.items, [&] { return compose(build); });
+    recalled.params[0] = items_.length;
+    return recalled;
+  };
+  offset_ = formula("offset", [&](Composer& composer, Builder& builder) {
     return offsets.length == 0 ? builder.i64(0) : clamped(composer, offsets, items_);
   });
-  fault_ = compose([&](Composer& composer, Builder& builder) {
+  fault_ = formula("fault", [&](Composer& composer, Builder& builder) {
     const Node begin = place(builder, composer.items(offsets.items));
     const Node end = place(builder, composer.items_at(offsets.items, builder.add(builder.index(), builder.i64(1))));
     return fault_of_range(composer, begin, end, items_.length);

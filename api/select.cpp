@@ -9,18 +9,17 @@ namespace {
 
 // Tests are bools of a = an item, at its index.
 Formula test_of(std::string_view name, const char* predicate, const Array& in, const Arguments& arguments) {
-  Scope scope(arguments);
-  Builder& builder = scope.composer().builder();
-  const Value item = builder.operand_a(fields_of(in.type));
-  if (predicate != nullptr) {
-    scope.bind(Variable::x, item);
-    scope.bind(Variable::i, {builder.index()});
-    return scope.compose_as(name, predicate, {GPUPRIM_BOOL});
-  }
+  const FieldTypes types = fields_of(in.type);
+  if (predicate != nullptr)
+    return Scope::function(name, predicate, Scope::Names::x_and_i, types, {GPUPRIM_BOOL}, arguments);
   if (is_opaque(in.type)) refuse("`in` has an opaque type, which cannot be tested against zero; set `predicate`");
-  Node any = builder.cast(item[0], GPUPRIM_BOOL);
-  for (const Node field : item.slice(1, item.size() - 1)) any = builder.either(any, builder.cast(field, GPUPRIM_BOOL));
-  return scope.composer().finish({any});
+  return compose([&](Composer&, Builder& builder) {
+    const Value item = builder.operand_a(types);
+    Node any = builder.cast(item[0], GPUPRIM_BOOL);
+    for (const Node field : item.slice(1, item.size() - 1))
+      any = builder.either(any, builder.cast(field, GPUPRIM_BOOL));
+    return any;
+  });
 }
 
 // The flag is one more field, after those of the item.

@@ -33,8 +33,7 @@ class TopK {
         indices_(best.indices),
         fields_(in.items.results.size()),
         descending_(best.descending),
-        array_indices_(best.array_indices),
-        numbered_(numbered(in.items)) {}
+        array_indices_(best.array_indices) {}
 
   void add_whole() {
     // With this many, a selection costs more than it spares the sort.
@@ -42,12 +41,12 @@ class TopK {
     const bool may_sort = k_ > largest_quick_k && !call_.stream().device().is_host();
     if (is_narrow() && k_ <= largest_selected_k && (!may_sort || in_.length > most_sorted_quickly)) {
       // No shorter input, which is sorted through two copies, may need more scratch.
-      if (may_sort) call_.temporary(numbered_.types(), most_sorted_quickly * 5 / 2);
+      if (may_sort) call_.temporary(numbered_in().types(), most_sorted_quickly * 5 / 2);
       select(Cuts(call_, rows(1, in_.length), extent_of(in_), Extent{1}));
     } else if (in_.length <= k_) {
-      sort_into_outputs(numbered_, extent_of(in_));
+      sort_into_outputs(numbered_in(), extent_of(in_));
     } else if (in_.length <= most_sorted) {
-      sort_into_outputs(numbered_, extent_of(in_), k_);
+      sort_into_outputs(numbered_in(), extent_of(in_), k_);
     } else {
       sort_the_best(most_sorted);
     }
@@ -67,6 +66,12 @@ class TopK {
  private:
   [[nodiscard]] Formula numbered(const Formula& items) const {
     return indices_ != nullptr ? joined(items, index_as(scalar_type(*indices_))) : items;
+  }
+
+  // The items of `in` as results, which a selection does without.
+  const Formula& numbered_in() {
+    if (!numbered_in_) numbered_in_ = numbered(in_.items);
+    return numbered_in_;
   }
 
   [[nodiscard]] bool is_narrow() const {
@@ -133,7 +138,7 @@ class TopK {
     const uint64_t sorted = in_.count ? k_ : std::min(in_.length, k_);
     const uint64_t first_padded = in_.count ? 0 : sorted;
     const Formula padding = compose([&](Composer& composer, Builder& builder) {
-      return or_padding(builder, builder.boolean(false), composer.items(numbered_));
+      return or_padding(builder, builder.boolean(false), composer.items(numbered_in()));
     });
     if (first_padded < k_) {
       with_ranks(first_padded, k_, [&](const Destination& out) { call_.add_map({k_ - first_padded}, padding, out); });
@@ -160,7 +165,7 @@ class TopK {
       return builder.cast(builder.both(has_limit, worse), GPUPRIM_U8);
     });
     const Formula result = numbered(operand_fields(types, 0, fields_));
-    const Formula best = call_.temporary(numbered_.types(), room);
+    const Formula best = call_.temporary(numbered_in().types(), room);
     call_.add(GPUPRIM_OPERATION_COMPACT, extent_of(in_), [&](Operation& operation) {
       return gpuprim_compact_operation{.in = operation.input(in_.items),
                                        .way = operation.function(way),
@@ -196,9 +201,9 @@ class TopK {
   }
 
   void sort_segments_and_take(const Cuts& cuts) {
-    const Formula sorted = call_.temporary(numbered_.types(), in_.length);
+    const Formula sorted = call_.temporary(numbered_in().types(), in_.length);
     cuts.add(GPUPRIM_OPERATION_SEGMENT_SORT,
-             [&](Operation& operation) { return sort_of(operation, numbered_, Destination(sorted)); });
+             [&](Operation& operation) { return sort_of(operation, numbered_in(), Destination(sorted)); });
     take_from_segments(cuts, [&](Composer& composer, Node segment, Node rank) {
       Builder& builder = composer.builder();
       const Node place = builder.add(composer.items_at(cuts.begin(), segment)[0], rank);
@@ -239,7 +244,7 @@ class TopK {
     take_from_segments(cuts, [&](Composer& composer, Node, Node) {
       Builder& builder = composer.builder();
       const Node winner = composer.items(winners)[0];
-      return std::pair(builder.less(builder.i64(-1), winner), composer.items_at(numbered_, winner));
+      return std::pair(builder.less(builder.i64(-1), winner), composer.items_at(numbered_in(), winner));
     });
   }
 
@@ -251,7 +256,7 @@ class TopK {
   uint32_t fields_;
   bool descending_;
   bool array_indices_;
-  Formula numbered_;  // the items of `in` as results
+  Formula numbered_in_;
 };
 
 Effort effort_of(uint64_t k, const Segments* segments) {

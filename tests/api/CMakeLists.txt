@@ -8,7 +8,7 @@ target_link_libraries(gpuprim_mock_backend PUBLIC gpuprim gpuprim_test_main Thre
 target_compile_definitions(gpuprim_mock_backend PRIVATE CPU_PLUGIN_PATH="$<TARGET_FILE:gpuprim_cpu>")
 add_dependencies(gpuprim_mock_backend gpuprim_cpu)
 
-add_executable(gpuprim-api-tests arguments.cpp behaviour.cpp lowering.cpp pool.cpp transfer.cpp)
+add_executable(gpuprim-api-tests arguments.cpp behaviour.cpp lowering.cpp pool.cpp recall.cpp transfer.cpp)
 target_link_libraries(gpuprim-api-tests PRIVATE gpuprim_mock_backend)
 target_compile_definitions(gpuprim-api-tests PRIVATE PROJECT_VERSION="${PROJECT_VERSION}")
 add_test(NAME api COMMAND gpuprim-api-tests)
