@@ -21,10 +21,10 @@ constexpr bool is_integer(gpuprim_type type) { return is_signed(type) || is_unsi
 constexpr bool is_half(gpuprim_type type) { return type == GPUPRIM_F16 || type == GPUPRIM_BF16; }
 constexpr bool is_float(gpuprim_type type) { return type >= GPUPRIM_F16 && type <= GPUPRIM_F64; }
 
-constexpr uint32_t field_size(FieldType type) {
-  constexpr std::array<uint32_t, 14> sizes{0, 1, 1, 2, 4, 8, 1, 2, 4, 8, 2, 2, 4, 8};
-  return is_opaque(type) ? type >> 8U : sizes.at(type);
-}
+// Within a function, it would be copied to the stack at each use.
+inline constexpr std::array<uint32_t, 14> scalar_sizes{0, 1, 1, 2, 4, 8, 1, 2, 4, 8, 2, 2, 4, 8};
+
+constexpr uint32_t field_size(FieldType type) { return is_opaque(type) ? type >> 8U : scalar_sizes.at(type); }
 
 // Of a float type.
 constexpr int fraction_bits(FieldType type) {

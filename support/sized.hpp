@@ -18,11 +18,6 @@ inline uint64_t declared_size(const void* sized) {
 template <class Sized>
 std::optional<Sized> read_sized(const void* sized) {
   const uint64_t size = declared_size(sized);
-  if (size == sizeof(Sized)) {
-    Sized same;
-    std::memcpy(&same, sized, sizeof same);
-    return same;
-  }
   const auto* bytes = static_cast<const unsigned char*>(sized);
   const uint64_t known = std::min<uint64_t>(size, sizeof(Sized));
   if (std::any_of(bytes + known, bytes + size, [](unsigned char byte) { return byte != 0; })) return std::nullopt;

@@ -6,9 +6,17 @@ namespace gpuprim::gpu {
 
 namespace {
 
+// Only a struct of another version's size is copied, to `room`.
+template <class Sized>
+const Sized& read(const void* sized, Sized& room) {
+  if (declared_size(sized) == sizeof(Sized)) return *static_cast<const Sized*>(sized);
+  return room = plugin::read_description<Sized>(sized);
+}
+
 template <class Description>
 void follow(void (*planner)(Plan&, const Description&), Plan& plan, const void* description) {
-  planner(plan, plugin::read_description<Description>(description));
+  Description room;
+  planner(plan, read(description, room));
 }
 
 void plan_operation(Plan& plan, uint32_t operation, const void* description) {
@@ -65,8 +73,10 @@ void plan_operation(Plan& plan, uint32_t operation, const void* description) {
 }  // namespace
 
 void Engine::run(void* stream, uint32_t operation, gpuprim_call* call, const void* description) {
-  Plan plan(backend_, programs_, stream, plugin::read_description<gpuprim_call>(call));
-  if (plan.call().segments != nullptr) plugin::read_description<gpuprim_plugin_segments>(plan.call().segments);
+  gpuprim_call call_room;
+  gpuprim_plugin_segments segments_room;
+  Plan plan(backend_, programs_, stream, read(call, call_room));
+  if (plan.call().segments != nullptr) read(plan.call().segments, segments_room);
   plan_operation(plan, operation, description);
   if (call->prepare == 0) return;
   call->scratch_bytes = plan.scratch_bytes();

@@ -41,10 +41,10 @@ class Fields {
   [[nodiscard]] uint32_t size() const {
     uint32_t alignment = 1;
     for (const FieldType type : types()) alignment = std::max(alignment, alignment_of(type));
-    return static_cast<uint32_t>(round_up(end_of(count_), alignment));
+    return static_cast<uint32_t>(aligned(end_of(count_), alignment));
   }
   [[nodiscard]] uint32_t offset(uint32_t field) const {
-    return static_cast<uint32_t>(round_up(end_of(field), alignment_of(types_[field])));
+    return static_cast<uint32_t>(aligned(end_of(field), alignment_of(types_[field])));
   }
   [[nodiscard]] uint32_t alignment() const { return 1U << std::countr_zero(size() | 16U); }
 
@@ -57,12 +57,14 @@ class Fields {
 
  private:
   static uint32_t alignment_of(FieldType type) { return is_opaque(type) ? 4 : field_size(type); }
+  // To a power of two, which needs no division.
+  static uint64_t aligned(uint64_t bytes, uint64_t alignment) { return (bytes + alignment - 1) & -alignment; }
 
   // Of the first `count` fields.
   [[nodiscard]] uint64_t end_of(uint32_t count) const {
     uint64_t end = 0;
     for (const FieldType type : types().first(count)) {
-      end = round_up(end, alignment_of(type)) + round_up(field_size(type), alignment_of(type));
+      end = aligned(end, alignment_of(type)) + aligned(field_size(type), alignment_of(type));
     }
     return end;
   }

@@ -51,12 +51,12 @@ Programs::Found Programs::find(Backend& backend, const Specialisation& specialis
   return {*found.program, GPUPRIM_KERNELS_IN_MEMORY};
 }
 
-// Every call pays for it, so it mixes no more than a table of a prime size needs.
+// Every call pays for it, and a sum, which is taken in vectors, is enough for a table of a prime size.
 size_t Programs::Hash::operator()(Key key) const {
-  uint64_t hash = 0;
+  uint64_t sum = 0;
 #pragma GCC unroll 4
-  for (const uint64_t word : key) hash = std::rotl(hash, 7) + word;
-  return hash;
+  for (const uint64_t word : key) sum += word;
+  return sum;
 }
 
 Programs::Slot& Programs::slot(Key key) {

@@ -46,18 +46,17 @@ Specialisation::Key Specialisation::key() const {
   for (const Constant& constant : constants_) *word++ = constant.value;
 
   for (const Part& part : parts_) {
-    const gpuprim_function& function = part.function;
-    const auto types = part.results.types();
-    word = key.extend(1 + node_words * function.node_count + function.result_count + types.size());
-    *word++ = pair(function.node_count, function.result_count << 16U | static_cast<uint32_t>(types.size()));
-    for (const gpuprim_node& node : plugin::nodes_of(function)) {
-      std::memcpy(word, &node, sizeof node);
-      word += node_words;
+    const auto [nodes, results, node_count, result_count] = part.function;
+    // The nodes give the types of a function's results.
+    const auto types =
+        result_count == 0 || part.role == Role::sink ? part.results.types() : std::span<const FieldType>();
+    key.push_back(pair(node_count, result_count << 16U | static_cast<uint32_t>(types.size())));
+    for (const FieldType type : types) key.push_back(type);
+    if (result_count == 0) continue;
+    std::memcpy(key.extend(node_words * node_count), nodes, node_count * sizeof *nodes);
+    for (uint32_t field = 0; field < result_count; ++field) {
+      key.push_back(pair(results[field], part.role == Role::sink ? part.columns[field] : 0));
     }
-    for (uint32_t field = 0; field < function.result_count; ++field) {
-      *word++ = pair(function.results[field], part.role == Role::sink ? part.columns[field] : 0);
-    }
-    for (const FieldType type : types) *word++ = type;
   }
   return key;
 }
