@@ -2,7 +2,6 @@
 // at once; and when run, allocates all that they need before it enqueues the first.
 #pragma once
 
-#include <array>
 #include <functional>
 #include <list>
 #include <memory_resource>
@@ -62,10 +61,7 @@ class Call {
   void claim_transfer(Submission& submission, HostTransfers& host_transfers, const Transfer& transfer) const;
   void enqueue_transfer(const Submission& submission, HostTransfers& host_transfers, const Transfer& transfer) const;
 
-  // Most calls fit, and then allocate nothing here.
-  std::array<std::byte, 8192> buffer_;
-  std::pmr::monotonic_buffer_resource arena_{buffer_.data(), buffer_.size()};
-
+  Arena arena_;
   std::pmr::vector<Operand> operands_;
   bool in_place_;
   bool has_begun_ = false;

@@ -64,11 +64,13 @@ FieldTypes Formula::types() const {
   return types;
 }
 
-bool Formula::is_lowered() const { return std::all_of(columns.begin(), columns.end(), is_direct); }
+bool Formula::is_lowered() const {
+  return std::ranges::all_of(columns, [](const Column& column) { return is_direct(column); });
+}
 
 bool Formula::is_plain() const {
   const auto is_item = [](const gpuprim_node& node) { return node.opcode == GPUPRIM_NODE_ITEM; };
-  return is_lowered() && std::all_of(nodes.begin(), nodes.end(), is_item);
+  return is_lowered() && std::ranges::all_of(nodes, is_item);
 }
 
 void Formula::append_leaf(const gpuprim_node& leaf) {

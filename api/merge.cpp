@@ -78,17 +78,17 @@ void run_merge(gpuprim_stream* stream, const Merge& merge) {
   const bool fills_outputs = merge.set_operation == 0 && !b.count && !room.count;
 
   call.add(GPUPRIM_OPERATION_MERGE, common_extent({merge.a, options.a_values}), [&](Operation& operation) {
-    return gpuprim_merge_operation{.a = operation.input(items_of(*merge.a, options.a_values, value_types)),
-                                   .b = operation.function(items_of(*merge.b, options.b_values, value_types)),
-                                   .b_length = b.length,
-                                   .b_count = operation.function(b.count),
-                                   .less = operation.function(less),
-                                   .out = fills_outputs ? gpuprim_outlet{.sink = operation.sink(destination),
-                                                                         .room = operation.function(count_of(room))}
-                                                        : outlet(operation, destination, room),
-                                   .count = operation.sink_of(merge.count),
-                                   .set_operation = merge.set_operation,
-                                   .key_fields = key_fields};
+    return gpuprim_merge_operation{
+        .a = operation.input(items_of(*merge.a, options.a_values, value_types)),
+        .b = operation.function(items_of(*merge.b, options.b_values, value_types)),
+        .b_length = b.length,
+        .b_count = operation.function(b.count),
+        .less = operation.function(less),
+        .out = fills_outputs ? gpuprim_outlet{.sink = operation.sink(destination), .room = operation.count(room)}
+                             : outlet(operation, destination, room),
+        .count = operation.sink_of(merge.count),
+        .set_operation = merge.set_operation,
+        .key_fields = key_fields};
   });
   call.run();
 }

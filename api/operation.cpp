@@ -15,8 +15,8 @@ void Destination::append_or_drop(const Array* array, uint32_t field_count) {
   for (uint32_t field = 0; field < field_count; ++field) columns_.push_back(nullptr);
 }
 
-Operation::Operation(uint32_t code, const Extent& extent, gpuprim_device& device, Staging& staging,
-                     std::pmr::memory_resource& arena, WriteOut write_out)
+Operation::Operation(uint32_t code, const Extent& extent, gpuprim_device& device, Staging& staging, Arena& arena,
+                     WriteOut write_out)
     : code_(code), device_(device), staging_(staging), arena_(arena), write_out_(std::move(write_out)) {
   call_.size = sizeof call_;
   call_.length = extent.length;
@@ -49,9 +49,17 @@ gpuprim_function Operation::add_function(const Formula& formula) {
           formula.results.size()};
 }
 
+gpuprim_function Operation::count(const Extent& extent) {
+  if (extent.count) return function(extent.count);
+  static constexpr uint32_t only_node = 0;
+  const gpuprim_node length{.opcode = GPUPRIM_NODE_PARAM, .type = GPUPRIM_I64, .value = params_.size()};
+  params_.push_back(extent.length);
+  return {keep(&length, 1), &only_node, 1, 1};
+}
+
 gpuprim_function Operation::positions(const Destination& destination) {
   const PerField<const Column*>& columns = destination.columns();
-  if (std::none_of(columns.begin(), columns.end(), [](const Column* column) { return column && column->path; })) {
+  if (std::ranges::none_of(columns, [](const Column* column) { return column && column->path; })) {
     static constexpr gpuprim_node index{.opcode = GPUPRIM_NODE_INDEX, .type = GPUPRIM_I64};
     static constexpr std::array<uint32_t, expression::max_value_fields> results{};
     return {&index, results.data(), 1, columns.size()};

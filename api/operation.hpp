@@ -28,18 +28,30 @@ class Destination {
   PerField<const Column*> columns_;
 };
 
+// It is final so that taking memory from it is inlined.
+class Arena final : public std::pmr::monotonic_buffer_resource {
+ public:
+  Arena() : monotonic_buffer_resource(buffer_, sizeof buffer_) {}
+
+ private:
+  // Most calls fit, and then allocate nothing here.
+  std::byte buffer_[8192];
+};
+
 class Operation {
  public:
   // Gives a plain formula with the items of one that is not.
   using WriteOut = std::function<Formula(const Formula&)>;
 
   // What it returns lives in `arena`. With a `write_out`, every input is made plain.
-  Operation(uint32_t code, const Extent& extent, gpuprim_device& device, Staging& staging,
-            std::pmr::memory_resource& arena, WriteOut write_out);
+  Operation(uint32_t code, const Extent& extent, gpuprim_device& device, Staging& staging, Arena& arena,
+            WriteOut write_out);
 
   // The parts of a description. An input is a function of the index below the operation's length.
   gpuprim_function input(const Formula& formula);
   gpuprim_function function(const Formula& formula) { return formula ? add_function(formula) : gpuprim_function{}; }
+  // The same as function(count_of(extent)).
+  gpuprim_function count(const Extent& extent);
   gpuprim_sink sink(const Destination& destination, Access access = Access::write);
   // Absent for a null array.
   gpuprim_sink sink_of(const Array* array) { return array ? sink(Destination(array->items)) : gpuprim_sink{}; }
@@ -79,7 +91,7 @@ class Operation {
   uint32_t code_;
   gpuprim_device& device_;
   Staging& staging_;
-  std::pmr::memory_resource& arena_;
+  Arena& arena_;
   WriteOut write_out_;
   SmallVector<gpuprim_column, 8> columns_;
   SmallVector<Place, 8> places_;  // of the columns

@@ -21,7 +21,7 @@ gpuprim_outlet outlet(Operation& operation, const Destination& destination, cons
   operation.uses_status_word();
   return {.sink = operation.sink(destination, Access::update),
           .first = operation.function(first),
-          .room = operation.function(count_of(room))};
+          .room = operation.count(room)};
 }
 
 void Results::add(const Operand& out, const Formula& items) {

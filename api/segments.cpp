@@ -116,10 +116,19 @@ Cuts::Cuts(Call& call, const Segments& segments, const Extent& items, const std:
 
 void Cuts::cut_rows(const Segments& segments, bool keeps_empty_rows) {
   row_length_ = segments.row_length;
-  offset_ = compose([&](Composer& composer, Builder& builder) {
-    const Node offset = builder.multiply(builder.index(), composer.number(row_length_));
-    return items_.count ? builder.min(offset, count_of(composer, items_)) : offset;
+  offset_ = recall(Recipe("row offset"), [] {
+    return compose([](Composer& composer, Builder& builder) {
+      const Node row = builder.index();
+      return builder.multiply(row, composer.number(0));
+    });
   });
+  offset_.params[0] = row_length_;
+  if (items_.count) {
+    offset_ = compose([&](Composer& composer, Builder& builder) {
+      const Node offset = composer.items(offset_)[0];
+      return builder.min(offset, count_of(composer, items_));
+    });
+  }
   if (keeps_empty_rows) return;
   // No array bounds the number of empty rows.
   if (row_length_ == 0) segments_ = {0};
@@ -223,7 +232,7 @@ void Cuts::give_to(Operation& operation) const {
   if (fault_) operation.uses_status_word();
   operation.set_segments({.size = sizeof(gpuprim_plugin_segments),
                           .length = segments_.length,
-                          .count = operation.function(count_of(segments_)),
+                          .count = operation.count(segments_),
                           .offset = operation.function(offset_),
                           .begin = operation.function(begin_),
                           .fault = operation.function(fault_),

@@ -27,16 +27,6 @@ bool reaches(const gpuprim_device& device, const Storage& storage) {
   return storage.residence != Residence::device && device.is_host();
 }
 
-std::optional<int64_t> distance(const Storage& from, const Storage& to) {
-  if (&from == &to) return 0;
-  if (from.memory.host != nullptr && to.memory.host != nullptr) {
-    return static_cast<int64_t>(reinterpret_cast<uintptr_t>(to.memory.host) -
-                                reinterpret_cast<uintptr_t>(from.memory.host));
-  }
-  if (from.device == nullptr || from.device != to.device) return std::nullopt;
-  return static_cast<int64_t>(to.memory.address - from.memory.address);
-}
-
 uint64_t storage_bytes(uint64_t length, uint64_t item_size) {
   if (length > max_storage_bytes / item_size) {
     fail(GPUPRIM_ERROR_MEMORY, "a length of ", length, " items of ", item_size,

@@ -45,7 +45,15 @@ std::shared_ptr<Storage> make_host_storage(gpuprim_type type, const void* data);
 bool reaches(const gpuprim_device& device, const Storage& storage);
 
 // How many bytes `to` starts after `from`; nothing if their addresses cannot be compared.
-std::optional<int64_t> distance(const Storage& from, const Storage& to);
+inline std::optional<int64_t> distance(const Storage& from, const Storage& to) {
+  if (&from == &to) return 0;
+  if (from.memory.host != nullptr && to.memory.host != nullptr) {
+    return static_cast<int64_t>(reinterpret_cast<uintptr_t>(to.memory.host) -
+                                reinterpret_cast<uintptr_t>(from.memory.host));
+  }
+  if (from.device == nullptr || from.device != to.device) return std::nullopt;
+  return static_cast<int64_t>(to.memory.address - from.memory.address);
+}
 
 // length * item_size, or GPUPRIM_ERROR_MEMORY if no storage can be so large.
 uint64_t storage_bytes(uint64_t length, uint64_t item_size);
