@@ -95,7 +95,7 @@ class Operation {
   WriteOut write_out_;
   SmallVector<gpuprim_column, 8> columns_;
   SmallVector<Place, 8> places_;  // of the columns
-  SmallVector<uint64_t, 8> params_;
+  SmallVector<uint64_t, 16> params_;
   gpuprim_call call_{};
   const void* description_ = nullptr;
   bool reads_a_view_ = false;

@@ -91,7 +91,7 @@ class Specialisation {
   [[nodiscard]] std::span<const Entry> entries() const { return entries_; }
 
   // Words that are equal for two specialisations only if their programs are.
-  using Key = SmallVector<uint64_t, 512>;
+  using Key = SmallVector<uint64_t, 1024>;
   [[nodiscard]] Key key() const;
 
  private:
