@@ -7,6 +7,8 @@
 #include "api/pool.hpp"
 #include "loader/host.hpp"
 
+#include "api/huge_pages.hpp"
+
 namespace gpuprim {
 namespace {
 
@@ -38,7 +40,9 @@ void supply(Entry& entry, std::type_identity_t<Entry> ours) {
 void complete_memory(gpuprim_plugin& table) {
   supply(table.allocate, [](uint32_t, uint32_t, uint64_t bytes, gpuprim_memory* memory) {
     void* data = std::aligned_alloc(GPUPRIM_SCRATCH_ALIGNMENT, bytes);
-    return data != nullptr ? answer(memory, host_memory(data)) : out_of_memory();
+    if (data == nullptr) return out_of_memory();
+    prefer_huge_pages(data, bytes);
+    return answer(memory, host_memory(data));
   });
   supply(table.deallocate, [](uint32_t, uint32_t, const gpuprim_memory* memory) { std::free(memory->host); });
   supply(table.wrap_memory, [](uint32_t, void* native, uint64_t offset, uint64_t, gpuprim_memory* memory) {

@@ -1,13 +1,12 @@
 // Chunks are sorted into runs in host memory, and windows of the runs are then sorted again. See merge_plan.hpp.
 #include "api/chunks/sort.hpp"
 
-#include <sys/mman.h>
-
 #include <algorithm>
 #include <array>
 
 #include "api/chunks/merge_plan.hpp"
 #include "api/chunks/pieces.hpp"
+#include "api/huge_pages.hpp"
 
 namespace gpuprim::chunks {
 namespace {
@@ -27,12 +26,9 @@ class HostItems {
   [[nodiscard]] const Formula& items() const { return items_; }
 
  private:
-  // With small pages, touching the memory takes longer than filling it.
   std::byte* allocate(uint64_t bytes) {
-    constexpr uint64_t huge_page = uint64_t{2} << 20U;
     std::byte* data = buffers_.emplace_back(std::make_unique_for_overwrite<std::byte[]>(bytes)).get();
-    const uint64_t skipped = -reinterpret_cast<uintptr_t>(data) % huge_page;
-    if (bytes >= skipped + huge_page) madvise(data + skipped, (bytes - skipped) / huge_page * huge_page, MADV_HUGEPAGE);
+    prefer_huge_pages(data, bytes);
     return data;
   }
 

@@ -91,8 +91,12 @@ bool KeyField::encode(const std::byte* keys, size_t count, Word* words) const {
 template <class Word>
 void KeyField::decode(const Word* words, size_t count, std::byte* keys) const {
   with_bits(size_, [&]<class Bits>(Bits) {
-    const auto loop = infinity_ != 0 ? decode_floats<Bits, Word> : decode_integers<Bits, Word>;
-    loop(words, count, static_cast<Bits>(flip_), reinterpret_cast<Bits*>(keys));
+    auto* bits = reinterpret_cast<Bits*>(keys);
+    const auto flip = static_cast<Bits>(flip_);
+    with_wide_vectors([=, this] {
+      if (infinity_ != 0) return decode_floats(words, count, flip, bits);
+      decode_integers(words, count, flip, bits);
+    });
   });
 }
 
