@@ -4,10 +4,9 @@
 #include <cstdlib>
 #include <cstring>
 
+#include "api/huge_pages.hpp"
 #include "api/pool.hpp"
 #include "loader/host.hpp"
-
-#include "api/huge_pages.hpp"
 
 namespace gpuprim {
 namespace {

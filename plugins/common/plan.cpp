@@ -5,6 +5,12 @@
 namespace gpuprim::gpu {
 
 const Program& Plan::program(const Specialisation& specialisation) {
+  const Program& found = find_program(specialisation);
+  function_turns_ = found.function_turns();
+  return found;
+}
+
+const Program& Plan::find_program(const Specialisation& specialisation) {
   const uint32_t number = program_count_++;
   const bool fits_memo = number < std::size(call_.memo);
   if (has_memo(call_)) {

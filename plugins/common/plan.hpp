@@ -40,10 +40,15 @@ class Plan {
   // The blocks for a kernel whose blocks take `tiles` tiles in turn. Where the device holds the count there are few, so
   // that the time follows the count and not the length.
   [[nodiscard]] uint64_t blocks_for(const Kernel& kernel, uint64_t tiles) const;
-  // The fewest blocks that can take `pieces` of work in turn, if each piece needs so many turns of loops. It is 0 on a
-  // device that does not limit those.
+  // How many pieces of work one block can take, if each needs so many turns of loops. To those it adds the turns in the
+  // functions of the latest program.
+  [[nodiscard]] uint64_t most_pieces(uint64_t turns_each) const {
+    constexpr uint64_t evaluations = 16;
+    return std::max<uint64_t>(tuning().loop_turns / (turns_each + evaluations * function_turns_), 1);
+  }
+  // The fewest blocks that can take `pieces` of such work in turn. It is 0 on a device that does not limit the turns.
   [[nodiscard]] uint64_t fewest_blocks(uint64_t pieces, uint64_t turns_each) const {
-    return pieces / std::max<uint64_t>(tuning().loop_turns / turns_each, 1);
+    return pieces / most_pieces(turns_each);
   }
   // `wanted` blocks, but no fewer than that, and no more than there are pieces.
   [[nodiscard]] uint64_t enough_blocks(uint64_t pieces, uint64_t wanted, uint64_t turns_each) const {
@@ -63,6 +68,7 @@ class Plan {
   static constexpr uint32_t max_plan_words = 32;
 
   [[nodiscard]] BindingLayout layout() const { return {call_.param_count, call_.column_count}; }
+  const Program& find_program(const Specialisation& specialisation);
   void launch_bytes(const Kernel& kernel, uint64_t blocks, const void* arguments, size_t bytes);
 
   Backend& backend_;
@@ -71,6 +77,7 @@ class Plan {
   gpuprim_call call_;
   SmallVector<gpuprim_column, 16> columns_;  // the call's, once there are more
   uint64_t scratch_bytes_ = 0;
+  uint64_t function_turns_ = 0;
   uint32_t kernel_origin_ = 0;
   uint32_t program_count_ = 0;
 };

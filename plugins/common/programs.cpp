@@ -24,9 +24,21 @@ class LoggedKernel final : public Kernel {
   std::unique_ptr<Kernel> kernel_;
 };
 
+// Only the remainder of floats has a loop, which takes the gap between their exponents in steps.
+uint64_t turns_of_functions(const Specialisation& specialisation) {
+  uint64_t turns = 0;
+  for (const Specialisation::Part& part : specialisation.parts()) {
+    for (const gpuprim_node& node : plugin::nodes_of(part.function)) {
+      if (node.opcode == GPUPRIM_NODE_REM && is_float(node.type)) turns += node.type == GPUPRIM_F64 ? 192 : 8;
+    }
+  }
+  return turns;
+}
+
 }  // namespace
 
-Program::Program(Backend& backend, const Specialisation& specialisation) : module_(backend.compile(specialisation)) {
+Program::Program(Backend& backend, const Specialisation& specialisation)
+    : module_(backend.compile(specialisation)), function_turns_(turns_of_functions(specialisation)) {
   for (const auto& [name, threads, arguments] : specialisation.entries()) {
     std::unique_ptr<Kernel> kernel = module_->kernel(name, threads);
     if (plugin::host()->log_level >= GPUPRIM_LOG_DEBUG) {

@@ -24,11 +24,14 @@ class Program {
     refuse(name);
   }
   [[nodiscard]] uint32_t origin() const { return module_->origin; }
+  // The most turns that the loops in its functions take, if each function is evaluated once.
+  [[nodiscard]] uint64_t function_turns() const { return function_turns_; }
 
  private:
   [[noreturn]] static void refuse(std::string_view name);
 
   std::unique_ptr<Module> module_;
+  uint64_t function_turns_;
   std::vector<std::pair<std::string, std::unique_ptr<Kernel>>> kernels_;
 };
 

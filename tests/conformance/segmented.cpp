@@ -1,6 +1,8 @@
 // Reduce, argmin, argmax, scan and adjacent difference with segments. The sort's cases are in sort.cpp.
 #include <doctest/doctest.h>
 
+#include <cmath>
+
 #include "invariance.hpp"
 #include "operators.hpp"
 #include "outputs.hpp"
@@ -335,6 +337,22 @@ TEST_CASE("float sums of segments have the same bits on every run and at every a
   };
   run_rough("segment reduce", gpuprim_reduce, true);
   run_rough("segment scan", gpuprim_scan, false);
+}
+
+// Each remainder takes some 180 turns of a loop, and lavapipe allows a thread 65,535.
+TEST_CASE("a long segment of costly items is summed whole") {
+  run_case(pitfall("segment reduce of remainders of far-apart floats"), [](Trial& trial) {
+    constexpr uint64_t length = 1U << 16U;
+    int64_t sum = 0;
+    for (uint64_t i = 0; i < length; ++i)
+      sum += static_cast<int64_t>(std::fmod(1e300, static_cast<double>(i + 3) * 1e-300) * 1e300);
+    const Array in = generate(length, "i64(1e300 % (f64(i + 3) * 1e-300) * 1e300)");
+    const auto row = create<Segments>(gpuprim_segments_rows, 1, length);
+    const Operand out(trial, "out", View::allocated, GPUPRIM_I64, 1);
+    const gpuprim_reduce_options options{.size = sizeof options, .segments = row.get()};
+    trial.run([&](gpuprim_stream* on) { return gpuprim_reduce(on, in.get(), out.get(), &options); });
+    out.expect(Items::of<int64_t>(GPUPRIM_I64, {sum}));
+  });
 }
 
 TEST_CASE("a segment takes at most 8 bytes of scratch") {

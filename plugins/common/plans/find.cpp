@@ -41,7 +41,7 @@ void plan_find(Plan& plan, const gpuprim_find_operation& find) {
     const uint64_t blocks = std::min<uint64_t>(plan.enough_blocks(stretches, kernel.resident_blocks(), tile_turns),
                                                plan.capabilities().max_blocks);
     arguments = {plan.scratch(sizeof(uint64_t)), stretch_tiles,
-                 std::max(ceil_div(stretches, blocks), plan.tuning().loop_turns / tile_turns)};
+                 std::max(ceil_div(stretches, blocks), plan.most_pieces(tile_turns))};
     plan.clear(arguments.posts, sizeof(uint64_t));
     plan.launch(kernel, blocks, arguments);
   }

@@ -30,14 +30,7 @@ void plan_reduce(Plan& plan, const gpuprim_reduce_operation& reduce) {
   if (has_index) tile.rows = std::min(tile.rows, item.size() <= 16 ? 2U : 1U);
   // Records take more registers than their widest field does.
   if (item.types().size() > 1) tile.blocks = std::max(tile.blocks * 2 / 3, 1U);
-  constexpr uint64_t tile_turns = 32;
-  const uint64_t fewest = plan.fewest_blocks(tile.count_for(plan.length()), tile_turns);
   const gpuprim_function beats = has_index ? test_of_choice(reduce.op.function) : gpuprim_function{};
-  // A warp's first rows cost a shader the most, since they change its choice. A choice is the same in any grouping.
-  const bool wants_long_stretches = tuning.for_shaders && plugin::is_present(beats) && plan.length() <= 1U << 25U;
-  const uint64_t blocks_each = wants_long_stretches ? ceil_div(tuning.reduce_blocks, 6) : tuning.reduce_blocks;
-  const uint64_t max_blocks = std::max<uint64_t>(blocks_each * plan.capabilities().multiprocessors,
-                                                 std::min<uint64_t>(fewest, plan.capabilities().max_blocks));
 
   Specialisation kernels = tile.specialise(plan, "reduce");
   kernels.takes<simt::ReduceArguments>("ReduceArguments");
@@ -52,6 +45,13 @@ void plan_reduce(Plan& plan, const gpuprim_reduce_operation& reduce) {
   if (tuning.cluster_blocks != 0) kernels.kernel("reduce_together", tile.threads);
   const Program& program = plan.program(kernels);
 
+  constexpr uint64_t tile_turns = 32;
+  const uint64_t fewest = plan.fewest_blocks(tile.count_for(plan.length()), tile_turns);
+  // A warp's first rows cost a shader the most, since they change its choice. A choice is the same in any grouping.
+  const bool wants_long_stretches = tuning.for_shaders && plugin::is_present(beats) && plan.length() <= 1U << 25U;
+  const uint64_t blocks_each = wants_long_stretches ? ceil_div(tuning.reduce_blocks, 6) : tuning.reduce_blocks;
+  const uint64_t max_blocks = std::max<uint64_t>(blocks_each * plan.capabilities().multiprocessors,
+                                                 std::min<uint64_t>(fewest, plan.capabilities().max_blocks));
   const uint64_t blocks = std::clamp<uint64_t>(tile.count_for(plan.length()), 1, max_blocks);
   const simt::ReduceArguments arguments{blocks > 1 ? plan.scratch(blocks * item.size()) : 0, max_blocks};
   if (blocks > 1 && blocks <= tuning.cluster_blocks) {

@@ -25,18 +25,24 @@ class Walks {
     constexpr uint64_t longest = uint64_t{1} << 40U;
     const uint64_t segments = std::min(plan.segments().length, longest);
     const uint64_t items = std::min(plan.length(), longest);
-    const uint64_t tiles = tile_.count_for(items + segments * end_weight);
+    tiles_ = tile_.count_for(items + segments * end_weight);
     // Ranges may hold an item many times. Counting more repeats than these would add no block.
     constexpr uint64_t most_repeats = uint64_t{1} << 20U;
-    most_tiles_ = tiles * std::min<uint64_t>(segments, may_overlap ? most_repeats : 1);
+    most_tiles_ = tiles_ * std::min<uint64_t>(segments, may_overlap ? most_repeats : 1);
     // A wide item is moved by loops.
     tile_turns_ = 512 + uint64_t{4} * register_bytes;
     arguments_.max_blocks = uint64_t{plan.tuning().segment_blocks} * device.multiprocessors;
-    spread(tiles, device.max_blocks);
     arguments_.status = plan.call().status.address;
   }
 
   [[nodiscard]] const Tile& tile() const { return tile_; }
+
+  // It also settles the number of blocks.
+  const Program& program(const Specialisation& kernels) {
+    const Program& found = plan_.program(kernels);
+    spread(tiles_, plan_.capabilities().max_blocks);
+    return found;
+  }
 
   // Only the device knows how much ranges overlap, and blocks for the worst case would slow every call.
   void allow_for_overlaps() {
@@ -72,6 +78,7 @@ class Walks {
   Plan& plan_;
   Tile tile_;
   bool labels_segments_;
+  uint64_t tiles_;
   uint64_t most_tiles_;
   uint64_t tile_turns_;
   simt::WalkArguments arguments_{};
@@ -128,7 +135,6 @@ class SegmentBlocks {
 void plan_segment_reduce(Plan& plan, const gpuprim_reduce_operation& reduce) {
   const Fields item(reduce.in);
   Walks walks(plan, Tile::run_of(item, plan.tuning().reduce_run_bytes), item.register_bytes(), item.size());
-  walks.allow_for_overlaps();
   Specialisation kernels = walks.specialise("segment_reduce", {"segment_reduce", "close_segments"});
   kernels.source("In", reduce.in);
   kernels.function("Op", reduce.op.function, item);
@@ -139,8 +145,9 @@ void plan_segment_reduce(Plan& plan, const gpuprim_reduce_operation& reduce) {
   kernels.function("Beats", {}, item);
   static constexpr Specialisation::Arguments cell_arguments{"CellArguments", sizeof(simt::CellArguments)};
   kernels.kernel("segment_blocks", walks.tile().threads, &cell_arguments);
-  const Program& program = plan.program(kernels);
+  const Program& program = walks.program(kernels);
 
+  walks.allow_for_overlaps();
   walks.take(&simt::WalkArguments::tails, item.size());
   walks.take(&simt::WalkArguments::openings, item.size());
   walks.take(&simt::WalkArguments::closers, 2 * sizeof(uint64_t));
@@ -160,7 +167,7 @@ void plan_segment_scan(Plan& plan, const gpuprim_scan_operation& scan) {
   kernels.function("Op", scan.op.function, item);
   kernels.source("Init", scan.init, item);
   kernels.sink("Out", scan.out, item);
-  const Program& program = plan.program(kernels);
+  const Program& program = walks.program(kernels);
 
   walks.take(&simt::WalkArguments::tails, item.size());
   walks.launch(program["fold_stretch_tails"]);
@@ -178,7 +185,7 @@ void plan_segment_adjacent(Plan& plan, const gpuprim_adjacent_operation& adjacen
   kernels.function("Combine", adjacent.combine, item);
   kernels.function("Edge", adjacent.edge, item);
   kernels.sink("Out", adjacent.out, result);
-  const Program& program = plan.program(kernels);
+  const Program& program = walks.program(kernels);
 
   if (adjacent.in_place != 0) {
     walks.take(&simt::WalkArguments::tails, item.size());
@@ -191,11 +198,11 @@ void plan_expand(Plan& plan, const gpuprim_expand_operation& expand) {
   const Fields result(expand.result);
   Fields place(GPUPRIM_I64);
   place.add(GPUPRIM_I64);
-  const Walks walks(plan, Tile::run_of(result), result.register_bytes(), 0, true);
+  Walks walks(plan, Tile::run_of(result), result.register_bytes(), 0, true);
   Specialisation kernels = walks.specialise("expand", {"expand"});
   kernels.function("Result", expand.result, place);
   kernels.sink("Out", expand.out, result);
-  walks.launch(plan.program(kernels)["expand"]);
+  walks.launch(walks.program(kernels)["expand"]);
 }
 
 }  // namespace gpuprim::gpu
