@@ -73,6 +73,8 @@ class Nvrtc::Library {
     const int target = newest_target_for(compute_capability);
     const bool native = target == compute_capability;
     options.push_back(concat("--gpu-architecture=", native ? "sm_" : "compute_", target));
+    // This leaves out textures and the device's runtime API, which would only be parsed.
+    if (std::pair(major_, minor_) >= std::pair(12, 4)) options.emplace_back("--minimal");
     if (std::pair(major_, minor_) >= std::pair(12, 9)) {
       // NVRTC's own cache would hold a second copy of ours.
       options.emplace_back("--no-cache");
