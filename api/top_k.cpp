@@ -36,8 +36,6 @@ class TopK {
         array_indices_(best.array_indices) {}
 
   void add_whole() {
-    // With this many, a selection costs more than it spares the sort.
-    const uint64_t most_sorted = std::max(most_sorted_whole, 8 * std::min(k_, UINT64_MAX / 8));
     const bool may_sort = k_ > largest_quick_k && !call_.stream().device().is_host();
     if (is_narrow() && k_ <= largest_selected_k && (!may_sort || in_.length > most_sorted_quickly)) {
       // No shorter input, which is sorted through two copies, may need more scratch.
@@ -45,10 +43,10 @@ class TopK {
       select(Cuts(call_, rows(1, in_.length), extent_of(in_), Extent{1}));
     } else if (in_.length <= k_) {
       sort_into_outputs(numbered_in(), extent_of(in_));
-    } else if (in_.length <= most_sorted) {
+    } else if (in_.length <= most_sorted()) {
       sort_into_outputs(numbered_in(), extent_of(in_), k_);
     } else {
-      sort_the_best(most_sorted);
+      sort_the_best(most_sorted());
     }
   }
 
@@ -74,10 +72,21 @@ class TopK {
     return numbered_in_;
   }
 
-  [[nodiscard]] bool is_narrow() const {
+  [[nodiscard]] uint32_t item_bytes() const {
     uint32_t bytes = 0;
     for (const FieldType type : in_.items.types()) bytes += field_size(type);
-    return bytes <= sizeof(uint64_t);
+    return bytes;
+  }
+
+  [[nodiscard]] bool is_narrow() const { return item_bytes() <= sizeof(uint64_t); }
+
+  // Up to 8k items, a selection costs more than it spares the sort. But every longer input reserves the scratch of that
+  // sort, so a large k settles for 4k.
+  [[nodiscard]] uint64_t most_sorted() const {
+    constexpr uint64_t ample_bytes = uint64_t{1} << 30U;
+    const uint64_t k = std::min(k_, UINT64_MAX / 8);
+    const uint32_t index_bytes = indices_ != nullptr ? field_size(scalar_type(*indices_)) : 0;
+    return std::max(most_sorted_whole, std::clamp(ample_bytes / (item_bytes() + index_bytes), 4 * k, 8 * k));
   }
 
   [[nodiscard]] uint32_t descending_fields() const { return descending_ ? (1U << fields_) - 1 : 0; }
