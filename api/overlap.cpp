@@ -11,9 +11,8 @@ namespace {
 bool has_bytes(const Column& column) { return column.storage && column.length != 0; }
 
 // Within the column's storage.
-inline Interval used_bytes(const Column& column) {
-  const Interval positions =
-      column.path ? used_positions(column) : Interval{0, static_cast<int64_t>(column.length - 1)};
+Interval used_bytes(const Column& column) {
+  const Interval positions = used_positions(column);
   const int64_t from = column.offset + positions.low * column.stride;
   const int64_t to = column.offset + positions.high * column.stride;
   return {std::min(from, to), std::max(from, to) + field_size(column.type) - 1};
