@@ -46,12 +46,16 @@ GPUPRIM_DEVICE void scan(const ScanArguments& arguments, const Bindings& bound, 
   // The total is what an exclusive scan gives one place past the last item.
   const u64 out_count = count + arguments.writes_total;
 
+  // Fetching tiles while they are handed out hides memory's latency. With more than a few, it holds up their loads.
+  constexpr u32 few_tiles = 64;
+  if (arguments.next_tile != 0 && gridDim.x <= few_tiles) prefetch_tile<In>(bound, blockIdx.x, count);
+
   Item items[rows][run];
   tiles.for_each(
       arguments, out_count, fold,
       [&](u64 tile) {
         load_share<In>(bound, Share::of_tile(tile, count), items);
-        prefetch_later_tile<In>(bound, tile, count);
+        if (!has_block_for_each_tile(count)) prefetch_later_tile<In>(bound, tile, count);
         return scan_share(items, fold);
       },
       [&](u64 tile, const Total& prefix) {

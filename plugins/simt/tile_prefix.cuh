@@ -121,14 +121,20 @@ GPUPRIM_DEVICE Partial<Summary> tile_prefix(u64 tile_posts, u64 group_posts, u64
   return prefix;
 }
 
+template <class Source>
+GPUPRIM_DEVICE void prefetch_tile(const Bindings& bound, u64 tile, u64 count) {
+  if (lane_index() == 0 && (tile + 1) * tile_items <= count) {
+    Source::prefetch(bound, tile * tile_items + warp_index() * warp_items, warp_items);
+  }
+}
+
 // Keeps memory busy while tiles wait for each other. What is fetched much further ahead is evicted before its use.
 template <class Source>
 GPUPRIM_DEVICE void prefetch_later_tile(const Bindings& bound, u64 tile, u64 count) {
-  const u64 later = tile + gridDim.x * 3 / 8;
-  if (lane_index() == 0 && (later + 1) * tile_items <= count) {
-    Source::prefetch(bound, later * tile_items + warp_index() * warp_items, warp_items);
-  }
+  prefetch_tile<Source>(bound, tile + gridDim.x * 3 / 8, count);
 }
+
+GPUPRIM_DEVICE bool has_block_for_each_tile(u64 count) { return u64{gridDim.x} * tile_items >= count; }
 
 // Tiles are handed out in order, so that a tile only ever waits for blocks that are running.
 // Unlike an add, an increment with a limit is not shared out in the warp, which would wait for the result at once.

@@ -20,7 +20,7 @@ class ScoutedTiles {
     // The shuffle shows that the lanes stay together. Where they might part, ptxas 13.0 can run out of predicates.
     const u32 warp = device::shuffle(warp_index(), 0);
     // With a block for each tile, none should take two.
-    const bool takes_more = u64{gridDim.x} * tile_items < count;
+    const bool takes_more = !has_block_for_each_tile(count);
     const auto unless_past_end = [&](u32 tile) { return u64{tile} * tile_items < count ? tile : none; };
     if (thread_index() == 0) sides_[0].tile = unless_past_end(take_tile(arguments.next_tile, 0));
     __syncthreads();
