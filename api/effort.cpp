@@ -24,15 +24,18 @@ double effort_of(const Formula& formula, uint64_t items) {
 double busy_cores() { return 0.65 * static_cast<double>(usable_cores()); }
 
 double time_on_cpu(Operands operands, const Effort& effort) {
-  constexpr double waking_threads = 200'000;
+  constexpr double waking_threads = 60'000;
+  constexpr uint64_t items_for_a_thread = 65'536;
   const uint64_t items = effort.items.value_or(operands.empty() ? 0 : operands.front().array->length);
   double serial = effort.per_item * static_cast<double>(items);
   if (effort.formula != nullptr) serial += effort_of(*effort.formula, items);
   for (const Operand& operand : operands) {
     if (!operand.written && !operand.number) serial += effort_of(operand.array->items, operand.array->length);
   }
-  if (serial <= waking_threads) return serial;
-  const double shared = std::max(serial / busy_cores(), effort.least_per_item * static_cast<double>(items));
+  const uint64_t threads = items / items_for_a_thread;
+  if (threads < 2 || serial <= waking_threads) return serial;
+  const double cores = std::min(static_cast<double>(threads), busy_cores());
+  const double shared = std::max(serial / cores, effort.least_per_item * static_cast<double>(items));
   return std::min(serial, waking_threads + shared);
 }
 
