@@ -291,12 +291,12 @@ TEST_CASE("top-k needs no more scratch for a shorter input") {
   for (const Device& device : devices()) {
     if (!device.is_cpu() && !settings().full) continue;
     run_case(device, "top k scratch", [](Trial& trial) {
-      for (const uint64_t k : {10, 2048, 5000, 3'000'000}) {
+      for (const uint64_t k : {10, 2048, 5000, 3'000'000, 20'000'000, 40'000'000}) {
         const Array values = placeholder(GPUPRIM_F32, k);
         const Array indices = placeholder(GPUPRIM_I32, k);
         uint64_t needed = 0;
-        for (const uint64_t length :
-             {0, 1, 5000, 5001, 2'097'152, 2'097'153, 3'000'001, 24'000'000, 24'000'001, 1 << 28}) {
+        for (const uint64_t length : {0, 1, 5000, 5001, 2'097'152, 2'097'153, 3'000'001, 24'000'000, 24'000'001,
+                                      1 << 27, (1 << 27) + 1, 160'000'000, 160'000'001, 1 << 28}) {
           trial.note("the largest " + std::to_string(k) + " of " + std::to_string(length));
           const Array in = placeholder(GPUPRIM_F32, length);
           const uint64_t before = std::exchange(needed, trial.dry_run([&](gpuprim_stream* on) {
