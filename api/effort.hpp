@@ -16,6 +16,7 @@ struct Effort {
   double least_per_item = 0;         // on any number of cores, which wait for memory or for each other
   const Formula* formula = nullptr;  // that is also evaluated for each item
   std::optional<uint64_t> items;     // by default those of the first operand
+  uint64_t weight = 1;               // an item counts as so many when the CPU plugin decides how many threads to wake
   double launches = 0;               // on a GPU, beyond those of any call
   bool keeps_outputs = false;        // they may be filled only in part, and so are sent as well as fetched
   bool may_be_cut = false;           // into chunks, if the GPU has no room for it

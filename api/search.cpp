@@ -23,7 +23,8 @@ void search(gpuprim_stream* stream, const Array* sorted, const Array* queries, c
             {input("sorted", sorted), input("queries", queries), output("lower", lower), output("upper", upper)},
             arguments,
             {.per_item = bisection_effort(sorted->length) * (lower != nullptr && upper != nullptr ? 2 : 1),
-             .items = queries->length});
+             .items = queries->length,
+             .weight = 32});
   call.add(GPUPRIM_OPERATION_SEARCH, common_extent({queries, lower, upper}), [&](Operation& operation) {
     return gpuprim_search_operation{.queries = operation.input(queries->items),
                                     .sorted = operation.function(sorted->items),

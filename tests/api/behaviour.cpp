@@ -4,6 +4,7 @@
 #include <numeric>
 
 #include "fixture.hpp"
+#include "support/threads.hpp"
 
 namespace gpuprim::test {
 namespace {
@@ -323,6 +324,16 @@ TEST_CASE_FIXTURE(Machine, "host arrays stay on the CPU unless the work repays t
   scan(stream, wrap(few), wrap(few));
   sort(nullptr, wrap(many));
   CHECK(ledger.operations == Codes{GPUPRIM_OPERATION_SCAN, GPUPRIM_OPERATION_SORT});
+}
+
+TEST_CASE_FIXTURE(Machine, "a search of few queries stays on the CPU if threads can share it" *
+                               doctest::skip(usable_cores() == 1)) {
+  Ints sorted = counting(1 << 22);
+  Ints queries = counting(50'000);
+  Ints places(queries.size());
+  require_ok(gpuprim_lower_bound(nullptr, wrap(sorted).get(), wrap(queries).get(), wrap(places).get(), nullptr));
+  CHECK(ledger.operations.empty());
+  CHECK(places.back() == 49'999);
 }
 
 TEST_CASE_FIXTURE(Machine, "host arrays that a GPU has no room for go there only if the call can be cut") {
