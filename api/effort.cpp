@@ -25,14 +25,13 @@ double busy_cores() { return 0.65 * static_cast<double>(usable_cores()); }
 
 double time_on_cpu(Operands operands, const Effort& effort) {
   constexpr double waking_threads = 60'000;
-  constexpr uint64_t items_for_a_thread = 65'536;  // as in plugins/cpu/threads.cpp
   const uint64_t items = effort.items.value_or(operands.empty() ? 0 : operands.front().array->length);
   double serial = effort.per_item * static_cast<double>(items);
   if (effort.formula != nullptr) serial += effort_of(*effort.formula, items);
   for (const Operand& operand : operands) {
     if (!operand.written && !operand.number) serial += effort_of(operand.array->items, operand.array->length);
   }
-  const uint64_t threads = items / (items_for_a_thread / effort.weight);
+  const uint64_t threads = items / (kItemsPerThread / effort.weight);
   if (threads < 2 || serial <= waking_threads) return serial;
   const double cores = std::min(static_cast<double>(threads), busy_cores());
   const double shared = std::max(serial / cores, effort.least_per_item * static_cast<double>(items));

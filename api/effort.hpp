@@ -7,6 +7,7 @@
 #include <optional>
 
 #include "api/operand.hpp"
+#include "support/cpu_work.hpp"
 
 namespace gpuprim {
 

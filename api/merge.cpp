@@ -65,7 +65,7 @@ void run_merge(gpuprim_stream* stream, const Merge& merge) {
             arguments,
             {.per_item = merge.count != nullptr ? 12.0 : 8.0,
              .items = merge.a->length + merge.b->length,
-             .weight = 4,
+             .weight = kMergeCost,
              .keeps_outputs = merge.count != nullptr});
 
   const uint32_t key_fields = merge.a->items.results.size();

@@ -24,7 +24,7 @@ void search(gpuprim_stream* stream, const Array* sorted, const Array* queries, c
             arguments,
             {.per_item = bisection_effort(sorted->length) * (lower != nullptr && upper != nullptr ? 2 : 1),
              .items = queries->length,
-             .weight = 32});
+             .weight = kQueryCost});
   call.add(GPUPRIM_OPERATION_SEARCH, common_extent({queries, lower, upper}), [&](Operation& operation) {
     return gpuprim_search_operation{.queries = operation.input(queries->items),
                                     .sorted = operation.function(sorted->items),

@@ -233,7 +233,9 @@ class SortByBegin {
 };
 
 Effort effort_of(const Sort& sort, const Segments* segments) {
-  if (sort.less) return {.per_item = 100, .formula = &sort.less, .weight = 4, .launches = 20'000, .may_be_cut = true};
+  if (sort.less) {
+    return {.per_item = 100, .formula = &sort.less, .weight = kMergeCost, .launches = 20'000, .may_be_cut = true};
+  }
   uint64_t bytes = 0;
   for (const Array* array : {sort.keys.in.array, sort.values.in.array, sort.indices}) {
     if (array != nullptr) bytes += layout_of(array->type).size;

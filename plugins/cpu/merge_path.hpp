@@ -8,8 +8,6 @@ namespace gpuprim::cpu {
 
 constexpr int64_t kLaneItems = 64;
 constexpr int64_t kMergeTaskItems = 256 * kLaneItems;
-// About what merging an item costs, in items of a pass.
-constexpr uint64_t kMergeCost = 4;
 
 // A stretch of each of two sorted inputs.
 struct RunPair {

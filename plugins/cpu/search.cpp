@@ -7,9 +7,6 @@
 namespace gpuprim::cpu {
 namespace {
 
-// About what a query costs, in items of a pass.
-constexpr uint64_t kQueryCost = 32;
-
 struct Plan {
   Program queries;
   Program sorted;

@@ -14,8 +14,6 @@
 namespace gpuprim::cpu {
 namespace {
 
-constexpr uint64_t kItemsPerThread = 2 * kChunkItems;
-
 // Exit handlers may still make calls after oneTBB's static objects are destroyed. This one is made after them, so it is
 // destroyed first.
 std::atomic<bool> exiting = false;

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "block.hpp"
+#include "support/cpu_work.hpp"
 
 namespace gpuprim::cpu {
 
